@@ -1,0 +1,51 @@
+"""What every portfolio-scoped API route is built from."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers, viewsets
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+
+from assets.access import Role, Scoped
+
+
+class ScopedViewSet(viewsets.GenericViewSet):  # type: ignore[type-arg]
+    """Reading needs membership of the portfolio, and changing needs the inspector role."""
+
+    lookup_value_regex = r"\d+"
+    role_to_delete = Role.INSPECTOR
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset().visible_to(self.request.user)  # type: ignore[attr-defined,no-any-return]
+
+    def check_object_permissions(self, request: Request, obj: Scoped) -> None:
+        if request.method not in SAFE_METHODS:
+            obj.require(request.user, self.role_to_delete if request.method == "DELETE" else Role.INSPECTOR)
+
+
+class Parent(serializers.PrimaryKeyRelatedField):  # type: ignore[type-arg]
+    """The id of a row that the caller may add to. Another portfolio's row simply does not exist."""
+
+    def __init__(self, model: type[Scoped], **options: Any) -> None:
+        super().__init__(queryset=model.objects.all(), pk_field=serializers.IntegerField(), **options)
+
+    def get_queryset(self) -> QuerySet[Any]:
+        return super().get_queryset().visible_to(self.context["request"].user)  # type: ignore[union-attr,no-any-return]
+
+    def to_internal_value(self, data: Any) -> Scoped:
+        parent: Scoped = super().to_internal_value(data)
+        parent.require(self.context["request"].user, Role.INSPECTOR)
+        return parent
+
+
+class FixedParentSerializer(serializers.ModelSerializer):  # type: ignore[type-arg]
+    """A row stays with the parent that it was created under."""
+
+    parent_field: str
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        current = getattr(self.instance, self.parent_field, None)
+        if current and attrs.get(self.parent_field, current) != current:
+            raise serializers.ValidationError({self.parent_field: "This cannot be changed."})
+        return attrs

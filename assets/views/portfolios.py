@@ -1,0 +1,54 @@
+"""Portfolios and their members."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from assets.access import Role
+from assets.forms import MemberForm, PortfolioForm
+from assets.models import Membership, Portfolio, Structure
+from assets.portfolios import create_portfolio, set_role
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    form = PortfolioForm(request.POST or None)
+    if form.is_valid():
+        return redirect(create_portfolio(request.user, form.cleaned_data["name"]))
+    context = {"portfolios": Portfolio.objects.visible_to(request.user), "form": form}
+    return render(request, "assets/portfolios.html", context)
+
+
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    portfolio = Portfolio.objects.get_for(
+        request.user, pk, Role.ADMIN if request.method == "POST" else Role.VIEWER
+    )
+    form, link = MemberForm(request.POST or None), None
+    if form.is_valid():
+        invitation = set_role(portfolio, **form.cleaned_data)
+        if not invitation:
+            messages.success(
+                request, f"Saved the role of the existing account {form.cleaned_data['username']}."
+            )
+            return redirect(portfolio if portfolio.allows(request.user, Role.VIEWER) else "portfolios")
+        form, link = MemberForm(), request.build_absolute_uri(settings.PUBLIC_URL + invitation)
+    archived = Structure.objects.visible_to(request.user, Role.ENGINEER, archived_too=True)
+    context = {
+        "portfolio": portfolio,
+        "members": Membership.objects.filter(portfolio=portfolio)
+        .select_related("user")
+        .order_by("user__username"),
+        "archived": archived.filter(portfolio=portfolio, archived_at__isnull=False),
+        "is_admin": portfolio.allows(request.user, Role.ADMIN),
+        "form": form,
+        "invitation": link,
+    }
+    return render(request, "assets/portfolio.html", context)
+
+
+def rename(request: HttpRequest, pk: int) -> HttpResponse:
+    portfolio = Portfolio.objects.get_for(request.user, pk, Role.ADMIN)
+    form = PortfolioForm(request.POST or None, instance=portfolio)
+    if form.is_valid():
+        return redirect(form.save())
+    return render(request, "form.html", {"form": form, "title": "Rename portfolio", "parent": portfolio})

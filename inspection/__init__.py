@@ -1,0 +1,1 @@
+"""What was seen: surveys, photos, findings, defects and reports."""

@@ -1,0 +1,102 @@
+"""Running jobs exactly once on a queue that can lose or repeat messages."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
+
+from celery import current_app
+from django.db import DatabaseError, connection, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from inspection.models import Analysis, Job, Report, State
+from inspection.models.jobs import LOST_AFTER
+from inspection.summary import changing
+from ml.errors import InputError
+
+QUEUES: dict[str, type[Job]] = {job.queue: job for job in (Analysis, Report)}
+HEARTBEAT_EVERY_S = 5
+MAX_ATTEMPTS = 3
+
+AnyJob = TypeVar("AnyJob", bound=Job)
+logger = logging.getLogger(__name__)
+
+
+def nudge(job: Job) -> None:
+    """Tell a worker, once the job is committed. If that fails, the sweep tries again."""
+
+    def send() -> None:
+        current_app.send_task(job.task, [job.pk], queue=job.queue)
+
+    transaction.on_commit(send, robust=True)
+
+
+def run(model: type[AnyJob], pk: int, work: Callable[[AnyJob], None]) -> None:
+    """Claim the job and do the work, which ends by calling `finish`. A repeated message finds nothing to claim."""
+    claim = {"state": State.RUNNING, "attempts": F("attempts") + 1, "heartbeat_at": timezone.now()}
+    if not model.objects.filter(pk=pk, state=State.QUEUED).update(**claim):
+        return
+    job = model.objects.get(pk=pk)
+    try:
+        with _heartbeat(job):
+            work(job)
+    except InputError as error:
+        _fail(job, str(error))
+    except Exception as error:
+        logger.exception("%s %s failed", model.__name__, pk)
+        _retry(
+            job, f"An unexpected error stopped it ({type(error).__name__}). The server's log has the details."
+        )
+
+
+def finish(job: Job, **results: Any) -> bool:
+    """False when the job was taken for lost and given to another worker, whose results then count."""
+    return bool(_still_held(job).update(state=State.DONE, heartbeat_at=timezone.now(), **results))
+
+
+def sweep(model: type[Job]) -> None:
+    """Queue again what a dead worker held, and what the queue forgot."""
+    cutoff = timezone.now() - LOST_AFTER
+    for job in model.objects.filter(state=State.RUNNING, heartbeat_at__lt=cutoff):
+        _retry(job, "The worker stopped each time that it tried this, perhaps for lack of memory.")
+    # While workers are busy, a job that waits is only in line.
+    if not model.is_being_worked():
+        forgotten = model.objects.filter(state=State.QUEUED, nudged_at__lt=cutoff)
+        for job in forgotten.only("pk").order_by("pk"):
+            nudge(job)
+        forgotten.update(nudged_at=timezone.now())
+
+
+def _still_held(job: Job) -> QuerySet[Job]:
+    return type(job).objects.filter(pk=job.pk, state=State.RUNNING, attempts=job.attempts)
+
+
+def _retry(job: Job, reason: str) -> None:
+    if job.attempts >= MAX_ATTEMPTS:
+        _fail(job, reason)
+    elif _still_held(job).update(state=State.QUEUED, nudged_at=timezone.now()):
+        nudge(job)
+
+
+def _fail(job: Job, reason: str) -> None:
+    with changing(job.survey.structure_id):
+        _still_held(job).update(state=State.FAILED, reason=reason)
+
+
+@contextmanager
+def _heartbeat(job: Job) -> Iterator[None]:
+    done = threading.Event()
+
+    def beat() -> None:
+        while not done.wait(HEARTBEAT_EVERY_S):
+            with suppress(DatabaseError):  # The next beat may get through.
+                _still_held(job).update(heartbeat_at=timezone.now())
+            connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -1,0 +1,128 @@
+from dataclasses import fields
+from typing import Any, Self
+
+from django.conf import settings
+from django.db import models
+
+from assets.access import Scoped, ScopedQuerySet, through
+from assets.models import Structure
+from inspection.models.jobs import Analysis
+from inspection.models.photos import Photo
+from ml import finding as measured
+from ml.kinds import Kind
+from ml.scale import Scale
+
+KINDS = [(kind.slug, kind.label) for kind in Kind]
+LABEL_LETTERS = {"crack": "C", "corrosion": "R", "spalling": "S", "exposed_rebar": "X", "efflorescence": "E"}
+GEOMETRY = ("outline", "centre_lines")  # Large: lists leave these out.
+MILLIMETRES = tuple(measured.Millimetres.__annotations__)
+
+
+class Defect(Scoped):
+    """The physical thing. Findings are its sightings."""
+
+    structure = models.ForeignKey(Structure, models.PROTECT, related_name="defects")
+    kind = models.CharField(max_length=20, choices=KINDS)
+    number = models.PositiveIntegerField()
+
+    portfolio_path, archive_paths = through("structure", Structure)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["structure", "kind", "number"], name="one_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def label(self) -> str:
+        return f"{LABEL_LETTERS[self.kind]}-{self.number:03}"
+
+
+class Verdict(models.TextChoices):
+    UNREVIEWED = "unreviewed", "Not reviewed"
+    ACCEPTED = "accepted"
+    REJECTED = "rejected"
+
+
+class FindingQuerySet(ScopedQuerySet["Finding"]):
+    def standing(self) -> Self:
+        """What counts towards totals and reports."""
+        return self.live().exclude(verdict=Verdict.REJECTED)
+
+    def for_lists(self) -> Self:
+        return self.select_related("defect", "photo").defer(*GEOMETRY)
+
+    def widest_first(self) -> Self:
+        by_size = (models.F(name).desc(nulls_last=True) for name in ("max_width_mm", "area_mm2"))
+        return self.order_by(*by_size, "-area_px", "pk")
+
+
+class Finding(Scoped):
+    """One instance in one photo. `ml.finding.Finding` explains the measurements."""
+
+    class Origin(models.TextChoices):
+        MODEL = "model"
+        PERSON = "person"
+
+    photo = models.ForeignKey(Photo, models.PROTECT, related_name="findings")
+    analysis = models.ForeignKey(Analysis, models.PROTECT, null=True)
+    defect = models.ForeignKey(Defect, models.PROTECT, related_name="findings")
+    origin = models.CharField(max_length=10, choices=Origin, default=Origin.MODEL)
+    verdict = models.CharField(
+        max_length=10, choices=Verdict, default=Verdict.UNREVIEWED, help_text="That of the latest decision."
+    )
+    kind = models.CharField(max_length=20, choices=KINDS)
+    confidence = models.FloatField(null=True)
+    box = models.JSONField()
+    area_px = models.PositiveBigIntegerField()
+    length_px = models.FloatField(null=True)
+    mean_width_px = models.FloatField(null=True)
+    max_width_px = models.FloatField(null=True)
+    max_width_at = models.JSONField(null=True)
+    width_error_px = models.FloatField(null=True)
+    orientation_deg = models.FloatField(null=True)
+    spacing_px = models.FloatField(null=True)
+    branches = models.PositiveIntegerField(null=True)
+    # Derived from the photo's calibration by `rescale`, and stored so that lists can sort by them.
+    area_mm2 = models.FloatField(null=True)
+    length_mm = models.FloatField(null=True)
+    mean_width_mm = models.FloatField(null=True)
+    max_width_mm = models.FloatField(null=True)
+    width_error_mm = models.FloatField(null=True)
+    spacing_mm = models.FloatField(null=True)
+    # Last, so that SQLite reaches the other columns without reading past these.
+    outline = models.JSONField()
+    centre_lines = models.JSONField()
+
+    objects = FindingQuerySet.as_manager()  # type: ignore[assignment,misc]
+    portfolio_path, archive_paths = through("photo", Photo)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.defect} in {self.photo}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.photo.get_absolute_url()}#finding-{self.pk}"
+
+    def in_pixels(self) -> measured.Finding:
+        values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(measured.Finding)}
+        return measured.Finding(**values | {"kind": Kind[self.kind.upper()]})
+
+    def rescale(self, scale: Scale | None) -> None:
+        for name, value in self.in_pixels().millimetres(scale).items():
+            setattr(self, name, value)
+
+
+class Decision(models.Model):
+    """What a person said of a finding. Rows are only ever added."""
+
+    finding = models.ForeignKey(Finding, models.PROTECT, related_name="decisions")
+    verdict = models.CharField(max_length=10, choices=Verdict)
+    made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT)
+    made_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.made_by} marked {self.finding} as {self.verdict}"

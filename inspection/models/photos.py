@@ -1,0 +1,68 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from assets.access import Scoped, through
+from assets.models import Element
+from inspection.models.surveys import Survey
+from ml.scale import Scale
+from ml.scale.scale import SOURCES
+
+
+class Photo(Scoped):
+    """An original, never changed. Rows with the same content share one stored file."""
+
+    survey = models.ForeignKey(Survey, models.PROTECT, related_name="photos")
+    name = models.CharField(max_length=255)
+    file = models.FileField()
+    sha256 = models.CharField(max_length=64)
+    width = models.PositiveIntegerField(help_text="Of the upright photo, in pixels.")
+    height = models.PositiveIntegerField()
+    # Text, because most cameras record no time zone, and a datetime column would have to invent one.
+    taken_at = models.CharField(max_length=40, null=True)  # noqa: DJ001
+    latitude = models.FloatField(null=True)
+    longitude = models.FloatField(null=True)
+    focal_length_px = models.FloatField(null=True)
+    element = models.ForeignKey(Element, models.PROTECT, null=True, blank=True)
+    # The current ones. Earlier calibrations and analyses stay, and point here.
+    calibration = models.OneToOneField("Calibration", models.PROTECT, null=True, related_name="+")
+    analysis = models.OneToOneField("inspection.Analysis", models.PROTECT, null=True, related_name="+")
+    uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    uploaded_at = models.DateTimeField(auto_now_add=True)
+    archived_at = models.DateTimeField(null=True)
+
+    portfolio_path, archive_paths = through("survey", Survey, archivable=True)
+
+    class Meta:
+        ordering = ["name", "pk"]
+        constraints = [models.UniqueConstraint(fields=["survey", "sha256"], name="once_per_survey")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("photo", args=[self.pk])
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.calibration.scale if self.calibration else None
+
+
+class Calibration(models.Model):
+    """One version of a photo's scale."""
+
+    photo = models.ForeignKey(Photo, models.PROTECT, related_name="calibrations")
+    mm_per_px = models.FloatField()
+    source = models.CharField(max_length=20, choices=SOURCES)
+    relative_error = models.FloatField()
+    homography = models.JSONField(null=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        value = f"{self.mm_per_px:.3g} mm per pixel ±{self.relative_error:.0%}"
+        return f"{value} ({SOURCES[self.source].lower()})"
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self.mm_per_px, self.source, self.relative_error, self.homography)

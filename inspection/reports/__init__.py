@@ -1,0 +1,1 @@
+"""PDF output: survey reports and the marker sheet."""

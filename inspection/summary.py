@@ -1,0 +1,163 @@
+"""What surveys showed, in counts and in words. Pages, the map and the report all say it from here."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q
+from django.template.defaultfilters import pluralize
+from django.utils import timezone
+
+from assets.models import ConditionSummary, Status, Structure
+from inspection.models import Analysis, Finding, Photo, RejectedFile, State, Survey, Verdict
+from inspection.models.jobs import LOST_AFTER
+
+_NOUNS = {
+    "crack": "crack{s}",
+    "corrosion": "patch{es} of corrosion",
+    "spalling": "spall{s}",
+    "exposed_rebar": "patch{es} of exposed rebar",
+    "efflorescence": "patch{es} of efflorescence",
+}
+
+
+@dataclass
+class Summary:
+    photos: int = 0
+    waiting: int = 0
+    failed: int = 0
+    unusable: int = 0
+    rejected_files: int = 0
+    without_scale: int = 0
+    stalled: bool = False  # Photos are waiting, and no worker is taking any.
+    kinds: Counter[str] = field(default_factory=Counter)
+    unreviewed: int = 0
+    max_width_mm: float | None = None
+    cracks_without_mm: int = 0
+
+    @property
+    def analysed(self) -> int:
+        return self.photos - self.waiting - self.failed
+
+    @property
+    def finished(self) -> int:
+        return self.photos - self.waiting
+
+    @property
+    def findings(self) -> int:
+        return self.kinds.total()
+
+    @property
+    def gaps(self) -> list[str]:
+        """Why the absence of a finding would prove nothing."""
+        counts = (
+            (self.waiting, "photo{s} waiting for analysis"),
+            (self.failed, "photo{s} failed"),
+            (self.unusable, "photo{s} not usable"),
+            (self.rejected_files, "file{s} could not be read"),
+        )
+        return [_counted(count, noun) for count, noun in counts if count]
+
+    @property
+    def status(self) -> Status:
+        if self.findings:
+            return Status.DEFECTS
+        if self.gaps:
+            return Status.INCOMPLETE
+        return Status.CLEAR if self.photos else Status.NOT_SURVEYED
+
+    @property
+    def description(self) -> str:
+        sentences = []
+        if self.findings:
+            sentences.append(describe_kinds(self.kinds))
+        elif self.status == Status.CLEAR:
+            sentences.append(f"Nothing found in {_counted(self.photos, 'photo{s}')}")
+        if self.max_width_mm is not None:
+            which = "Widest crack with a scale" if self.cracks_without_mm else "Widest crack"
+            sentences.append(f"{which}: {self.max_width_mm:.2f} mm")
+        if self.gaps:
+            sentences.append(", ".join(self.gaps))
+        return ". ".join(sentences or ["No photos yet"]) + "."
+
+
+def describe_kinds(kinds: Counter[str]) -> str:
+    return ", ".join(_counted(kinds[kind], noun) for kind, noun in _NOUNS.items() if kinds[kind])
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun.format(s=pluralize(count), es=pluralize(count, 'es'))}"
+
+
+def summarise(groups: dict[int, int]) -> dict[int, Summary]:
+    """`groups` maps each survey's id to the key of the summary that it counts towards."""
+    summaries = {key: Summary() for key in groups.values()}
+    waiting = Q(analysis__state__in=[State.QUEUED, State.RUNNING])
+    photos = Photo.objects.live().filter(survey__in=groups).order_by().values("survey")
+    for row in photos.annotate(
+        photos=Count("pk"),
+        waiting=Count("pk", filter=waiting),
+        failed=Count("pk", filter=Q(analysis__state=State.FAILED)),
+        unusable=Count("pk", filter=Q(analysis__usable=False)),
+        without_scale=Count("pk", filter=Q(calibration=None)),
+        waiting_since=Min("analysis__created_at", filter=waiting),
+    ):
+        summary, since = summaries[groups[row.pop("survey")]], row.pop("waiting_since")
+        for name, count in row.items():
+            setattr(summary, name, getattr(summary, name) + count)
+        if since and since < timezone.now() - 2 * LOST_AFTER:
+            summary.stalled = not Analysis.is_being_worked()
+    findings = Finding.objects.standing().filter(photo__survey__in=groups).order_by()
+    for row in findings.values("kind", survey=F("photo__survey")).annotate(
+        count=Count("pk"),
+        unreviewed=Count("pk", filter=Q(verdict=Verdict.UNREVIEWED)),
+        without_mm=Count("pk", filter=Q(kind="crack", max_width_mm=None)),
+        widest=Max("max_width_mm"),
+    ):
+        summary = summaries[groups[row["survey"]]]
+        summary.kinds[row["kind"]] += row["count"]
+        summary.unreviewed += row["unreviewed"]
+        summary.cracks_without_mm += row["without_mm"]
+        if row["widest"] is not None:
+            summary.max_width_mm = max(row["widest"], summary.max_width_mm or 0)
+    for survey in RejectedFile.objects.filter(survey__in=groups).values_list("survey", flat=True):
+        summaries[groups[survey]].rejected_files += 1
+    return summaries
+
+
+def summarise_each(surveys: Iterable[Survey]) -> dict[int, Summary]:
+    return summarise({survey.pk: survey.pk for survey in surveys})
+
+
+def summary_of(survey: Survey) -> Summary:
+    return summarise_each([survey])[survey.pk]
+
+
+@contextmanager
+def changing(structure_id: int) -> Iterator[None]:
+    """Wraps every change to what a structure's surveys show: one at a time, with the map kept true."""
+    with transaction.atomic():
+        Structure.objects.select_for_update(no_key=True).filter(pk=structure_id).values("pk").get()
+        yield
+        _write_condition(structure_id)
+
+
+def _write_condition(structure_id: int) -> None:
+    """From the last day on which photos were taken, however many surveys share that day."""
+    surveys = Survey.objects.filter(structure=structure_id, archived_at=None)
+    with_photos = surveys.filter(Exists(Photo.objects.filter(survey=OuterRef("pk"), archived_at=None)))
+    latest = with_photos.aggregate(day=Max("date"))["day"]
+    if latest is None:
+        ConditionSummary.objects.filter(structure=structure_id).delete()
+        return
+    summary = summarise(dict.fromkeys(surveys.filter(date=latest).values_list("pk", flat=True), 0))[0]
+    ConditionSummary(
+        structure_id=structure_id,
+        status=summary.status,
+        surveyed_on=latest,
+        findings=summary.findings,
+        max_width_mm=summary.max_width_mm,
+        description=summary.description,
+    ).save()

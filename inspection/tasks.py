@@ -1,0 +1,15 @@
+from celery import shared_task
+
+from inspection import analysing, jobs
+from inspection.models import Analysis, Report
+from inspection.reports import survey_report
+
+
+@shared_task
+def analyse_photo(analysis_id: int) -> None:
+    jobs.run(Analysis, analysis_id, analysing.analyse)
+
+
+@shared_task
+def build_report(report_id: int) -> None:
+    jobs.run(Report, report_id, survey_report.build)

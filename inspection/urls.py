@@ -1,0 +1,18 @@
+from django.urls import path
+
+from inspection.views import photos, reports, structures, surveys
+
+urlpatterns = [
+    path("structures/<int:pk>/", structures.detail, name="structure"),
+    path("structures/<int:pk>/surveys/new/", surveys.add, name="add-survey"),
+    path("surveys/<int:pk>/", surveys.detail, name="survey"),
+    path("surveys/<int:pk>/results/", surveys.results, name="survey-results"),
+    path("surveys/<int:pk>/edit/", surveys.edit, name="edit-survey"),
+    path("surveys/<int:pk>/archive/", surveys.archive, name="archive-survey"),
+    path("surveys/<int:pk>/report/", reports.ask, name="survey-report"),
+    path("rejected-files/<int:pk>/dismiss/", surveys.dismiss, name="dismiss-file"),
+    path("reports/<int:pk>/", reports.download, name="report"),
+    path("photos/<int:pk>/", photos.viewer, name="photo"),
+    path("photos/<int:pk>/<str:size>.jpg", photos.picture, name="picture"),
+    path("marker-sheet.pdf", reports.marker_sheet, name="marker-sheet"),
+]

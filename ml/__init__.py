@@ -1,0 +1,1 @@
+"""Pictures in, measurements out. Nothing in this package imports Django."""

@@ -1,0 +1,131 @@
+"""The whole job on one photo: judge it, find its defects and measure them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from ml.arrays import Plane, Points, Rgb
+from ml.finding import Finding
+from ml.kinds import NETWORK_KINDS, Kind
+from ml.measuring.areas import measure_areas
+from ml.measuring.cracks import measure_cracks
+from ml.measuring.regions import split
+from ml.model import CRACK_GAP_PX, SHIPPED, Card, Detection, Model
+from ml.photo import Photo
+from ml.quality import Quality, judge
+from ml.scale import Scale
+from ml.scale.marker import card_outline
+from ml.scale.sources import found_in
+
+REBAR_SHARE_IN_SPALL = 0.6
+# Later kinds are drawn over earlier ones in the mask.
+_LAYERS = (Kind.EFFLORESCENCE, Kind.SPALLING, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
+
+
+@dataclass(frozen=True)
+class Result:
+    findings: list[Finding]
+    mask: Plane
+    quality: Quality
+    scale: Scale | None  # What the photo itself carries: a marker sheet, a laser range, a pixel size.
+    looked_for: list[Kind]
+    model: str | None
+
+    def as_json(self, name: str, photo: Photo, scale: Scale | None) -> dict[str, Any]:
+        taken_at = photo.metadata.taken_at
+        return {
+            "photo": name,
+            "width": photo.width,
+            "height": photo.height,
+            "taken_at": taken_at and taken_at.isoformat(),
+            "latitude": photo.metadata.latitude,
+            "longitude": photo.metadata.longitude,
+            "scale": scale and scale.as_json(),
+            "quality": self.quality.as_json(scale),
+            "model": self.model,
+            "looked_for": [kind.slug for kind in self.looked_for],
+            "not_looked_for": [kind.slug for kind in Kind if kind not in self.looked_for],
+            "findings": [finding.as_json(scale) for finding in self.findings],
+        }
+
+
+class Analyser:
+    """Holds the networks, so that a batch of photos loads them once."""
+
+    def __init__(self, device: str | None = None, models: Sequence[Path] = ()) -> None:
+        """Each of `models` takes the place of the shipped model with the same network."""
+        folders = {name: SHIPPED / name for name in NETWORK_KINDS}
+        folders |= {Card.read(folder).network: folder for folder in models}
+        self._models = [Model(folder, device) for folder in folders.values()]
+        self.version = " ".join(model.card.version for model in self._models)
+
+    def analyse(self, photo: Photo) -> Result:
+        scale = found_in(photo)
+        found = {kind: each for model in self._models for kind, each in model.detect(photo.pixels).items()}
+        if scale and scale.source == "marker":
+            card = card_outline(scale) / (photo.width, photo.height)
+            found = {kind: _off_card(each, card) for kind, each in found.items()}
+        found[Kind.CORROSION], found[Kind.EXPOSED_REBAR] = _rust_in_spalls(
+            found[Kind.CORROSION], found[Kind.SPALLING]
+        )
+        findings, mask = _measure(photo.pixels, found)
+        return Result(findings, mask, judge(photo.pixels), scale, sorted(found), self.version)
+
+
+def measure_given(photo: Photo, mask: Plane) -> Result:
+    """Measure the defects that a mask of class numbers marks, instead of detecting any."""
+    found = {}
+    for kind in Kind:
+        marked = mask == kind
+        regions = split(marked, CRACK_GAP_PX if kind == Kind.CRACK else 1)
+        if regions:
+            found[kind] = Detection(marked, regions, [None] * len(regions))
+    findings, drawn = _measure(photo.pixels, found)
+    return Result(findings, drawn, judge(photo.pixels), found_in(photo), looked_for=[], model=None)
+
+
+def _measure(pixels: Rgb, found: dict[Kind, Detection]) -> tuple[list[Finding], Plane]:
+    shape = pixels.shape[:2]
+    findings: list[Finding] = []
+    areas = None
+    for kind in _LAYERS[:-1]:
+        if (each := found.get(kind)) and each.regions:
+            findings += measure_areas(kind, each.mask, each.regions, each.confidences, shape)
+            areas = np.zeros(each.mask.shape, np.uint8) if areas is None else areas
+            areas[each.mask] = kind
+    if areas is None:
+        mask = np.zeros(shape, np.uint8)
+    else:
+        mask = cv2.resize(areas, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    if (cracks := found.get(Kind.CRACK)) and cracks.regions:
+        findings += measure_cracks(pixels, cracks.mask, cracks.regions, cracks.confidences)
+        for region in cracks.regions:
+            mask[region.ys, region.xs] = Kind.CRACK
+    return sorted(findings, key=lambda finding: (finding.kind, -finding.area_px)), mask
+
+
+def _off_card(detection: Detection, card: Points) -> Detection:
+    """Without what lies wholly on the marker card, whose corners are given as shares of the frame."""
+    polygon = (card * detection.mask.shape[::-1]).astype(np.float32)
+    kept = [
+        (region, confidence)
+        for region, confidence in zip(detection.regions, detection.confidences, strict=True)
+        if any(
+            cv2.pointPolygonTest(polygon, (float(x), float(y)), measureDist=False) < 0
+            for x, y in zip(region.xs[::20], region.ys[::20], strict=True)
+        )
+    ]
+    return Detection.of(detection.mask.shape, kept)
+
+
+def _rust_in_spalls(rust: Detection, spalls: Detection) -> tuple[Detection, Detection]:
+    """Split rust into corrosion, and suggested exposed rebar where it lies inside a spall."""
+    rated = list(zip(rust.regions, rust.confidences, strict=True))
+    inside = [spalls.mask[region.ys, region.xs].mean() >= REBAR_SHARE_IN_SPALL for region in rust.regions]
+    corrosion = [each for each, is_inside in zip(rated, inside, strict=True) if not is_inside]
+    rebar = [each for each, is_inside in zip(rated, inside, strict=True) if is_inside]
+    return Detection.of(rust.mask.shape, corrosion), Detection.of(rust.mask.shape, rebar)

@@ -1,0 +1,1 @@
+"""From masks and grey levels to findings, in pixels."""

@@ -1,0 +1,158 @@
+"""The one place where picture files become pixels: decoded whole, upright, as 8-bit RGB."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, TypeAlias
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+from pillow_heif import register_heif_opener
+
+from ml.arrays import Plane, Rgb
+from ml.errors import InputError
+from ml.kinds import Kind
+from ml.metadata import Metadata, read_metadata
+
+register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours, which `_opened` enforces.
+
+FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF")
+MAX_MEGAPIXELS = 250
+MAX_SIDE_PX = 65_000  # JPEG's own limit is just above.
+
+Source: TypeAlias = Path | IO[bytes]
+
+# EXIF orientation: whether to swap the axes, and then the steps that flip rows and columns.
+_UPRIGHT = {
+    2: (False, 1, -1),
+    3: (False, -1, -1),
+    4: (False, -1, 1),
+    5: (True, 1, 1),
+    6: (True, 1, -1),
+    7: (True, -1, -1),
+    8: (True, -1, 1),
+}
+_STRIP_PIXELS = 250_000
+
+
+@dataclass(frozen=True)
+class Photo:
+    pixels: Rgb
+    width: int  # Of the upright original, even when `pixels` is a reduced copy.
+    height: int
+    metadata: Metadata
+
+
+def read_photo(source: Source, *, max_side_px: int | None = None) -> Photo:
+    """Decode a photo. With `max_side_px` it is shrunk to fit, which for a JPEG is also quicker."""
+    with _opened(source) as image:
+        metadata = read_metadata(image)
+        size = image.size
+        if max_side_px and max(size) > max_side_px:
+            image.draft("RGB", _fitted(size, max_side_px))
+        image.load()
+        # Asked only now: Pillow turns a TIFF upright as it loads, and then drops the tag.
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        swap, rows, columns = _UPRIGHT.get(orientation, (False, 1, 1))
+        pixels = _upright_rgb(image, swap, rows, columns)
+    width, height = size[::-1] if swap else size
+    return Photo(shrink(pixels, max_side_px) if max_side_px else pixels, width, height, metadata)
+
+
+def read_mask(path: Path, shape: tuple[int, ...], *, numbered: bool | None = None) -> Plane:
+    """A mask as class numbers. Unless it is `numbered`, white marks a crack.
+
+    Left to itself, a mask counts as numbered when it holds a class number and no mid grey.
+    """
+    with _opened(path) as image:
+        if image.size[::-1] != shape:
+            found, wanted = f"{image.width}x{image.height}", f"{shape[1]}x{shape[0]}"
+            raise InputError(f"The mask is {found} pixels, but the upright photo is {wanted}.")
+        # A palette's indices are class numbers, unless it is only a way to store black and white.
+        indexed = image.mode == "P" and np.asarray(image).max() <= max(Kind)
+        values = np.asarray(image if indexed else image.convert("L"))
+    if numbered is None:
+        counts = cv2.calcHist([values], [0], None, [256], [0, 256]).ravel()
+        numbered = bool(counts[1 : max(Kind) + 1].any() and not counts[max(Kind) + 1 : 255].any())
+    return values if numbered else (values > 127).astype(np.uint8)
+
+
+def shrink(pixels: Rgb, max_side_px: int) -> Rgb:
+    height, width = pixels.shape[:2]
+    if max(height, width) <= max_side_px:
+        return pixels
+    return resize(pixels, *_fitted((width, height), max_side_px))
+
+
+def resize(pixels: Rgb, width: int, height: int) -> Rgb:
+    """Resample by area. Halving is OpenCV's fast path, so it does most of the way."""
+    while pixels.shape[0] >= 4 * height and pixels.shape[1] >= 4 * width:
+        even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
+        pixels = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    method = cv2.INTER_AREA if width < pixels.shape[1] else cv2.INTER_LINEAR
+    return cv2.resize(pixels, (width, height), interpolation=method)
+
+
+def to_jpeg(pixels: Rgb, quality: int = 85) -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(pixels).save(buffer, "JPEG", quality=quality)
+    return buffer.getvalue()
+
+
+def _fitted(size: tuple[int, int], max_side_px: int) -> tuple[int, int]:
+    width, height = (max(1, round(side * max_side_px / max(size))) for side in size)
+    return width, height
+
+
+@contextmanager
+def _opened(source: Source) -> Iterator[Image.Image]:
+    """Open within the limits, and put whatever goes wrong while decoding in a user's words."""
+    try:
+        with Image.open(source, formats=FORMATS) as image:
+            if image.width * image.height > MAX_MEGAPIXELS * 1e6 or max(image.size) > MAX_SIDE_PX:
+                raise InputError(
+                    f"The picture is {image.width}x{image.height} pixels; the limit is "
+                    f"{MAX_MEGAPIXELS} megapixels and {MAX_SIDE_PX} pixels a side."
+                )
+            yield image
+    except UnidentifiedImageError as error:
+        size = source.stat().st_size if isinstance(source, Path) else source.seek(0, io.SEEK_END)
+        reason = "is not a readable JPEG, PNG, HEIC, WebP or TIFF picture" if size else "is empty"
+        raise InputError(f"The file {reason}.") from error
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"{error.strerror}: {error.filename}.") from error
+    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+        raise InputError("The picture is truncated or damaged. Copy it from the camera again.") from error
+
+
+def _upright_rgb(image: Image.Image, swap: bool, rows: int, columns: int) -> Rgb:
+    """Copy strip by strip: converting a 250-megapixel picture whole would take gigabytes more."""
+    if image.mode == "F":
+        raise InputError("The picture holds floating-point values. Save it with 8 or 16 bits.")
+    white = _white_level(image)
+    upright = np.empty((*(image.size if swap else image.size[::-1]), 3), np.uint8)
+    step = max(16, _STRIP_PIXELS // image.width)
+    for top in range(0, image.height, step):
+        bottom = min(top + step, image.height)
+        strip = image.crop((0, top, image.width, bottom))
+        if white:
+            strip = Image.fromarray(cv2.convertScaleAbs(np.asarray(strip, np.float32), alpha=255 / white))
+        part = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+        part = cv2.transpose(part) if swap else part
+        for step_along, axis in ((rows, 0), (columns, 1)):
+            part = cv2.flip(part, axis) if step_along < 0 else part
+        backwards = (columns if swap else rows) < 0
+        span = slice(image.height - bottom, image.height - top) if backwards else slice(top, bottom)
+        upright[(slice(None), span) if swap else span] = part
+    return upright
+
+
+def _white_level(image: Image.Image) -> int | None:
+    """For grey pictures deeper than 8 bits, which Pillow would clip. Sensors often fill only 12."""
+    if not image.mode.startswith("I"):
+        return None
+    return 4095 if np.asarray(image).max() <= 4095 else 65535

@@ -1,0 +1,72 @@
+"""Running a network over a whole photo: natively in seamless tiles, or on a shrunken copy."""
+
+import math
+from collections.abc import Iterator
+from itertools import product
+
+import cv2
+import numpy as np
+
+from ml.arrays import Plane, Rgb
+from ml.engines import Engine
+from ml.photo import resize
+
+GRID_PX = 32  # Both networks halve their input at most five times.
+TILE_PX = 1024
+MARGIN_PX = 64  # Context kept around each tile. What lies further off barely moves a score.
+
+
+def native_scores(engine: Engine, pixels: Rgb) -> Plane:
+    """The first output's logit for every pixel, as `quantise` stores it."""
+    height, width = pixels.shape[:2]
+    scores = np.empty((height, width), np.uint8)
+    for (seen_y, kept_y), (seen_x, kept_x) in product(_spans(height), _spans(width)):
+        logits = _logits(engine, pixels[seen_y, seen_x])[0]
+        inner = logits[kept_y.start - seen_y.start :, kept_x.start - seen_x.start :]
+        kept = scores[kept_y, kept_x]
+        kept[:] = quantise(inner[: kept.shape[0], : kept.shape[1]])
+    return scores
+
+
+def context_scores(engine: Engine, pixels: Rgb) -> list[Plane]:
+    """Each output's logits at the working size, averaged with those of the mirror image."""
+    height, width = working_size(*pixels.shape[:2])
+    small = resize(pixels, width, height)
+    logits = (_logits(engine, small) + _logits(engine, cv2.flip(small, 1))[..., ::-1]) / 2
+    return [quantise(plane) for plane in logits]
+
+
+def working_size(height: int, width: int) -> tuple[int, int]:
+    """The size at which the context network sees a picture: that of its training photos.
+
+    A mosaic is not one scene, so nothing is shrunk more than twelve times.
+    """
+    side = math.sqrt(height * width)
+    zoom = max(min(max(side, 288), 352) / side, 1 / 12)
+    return max(1, round(height * zoom)), max(1, round(width * zoom))
+
+
+def quantise(logits: Plane) -> Plane:
+    """Logits from -8 to 8 in a byte each, so that 250 megapixels of them fit in memory."""
+    return cv2.addWeighted(logits, 16, logits, 0, 128, dtype=cv2.CV_8U)
+
+
+def logit_of(score: float) -> float:
+    return (score - 128) / 16
+
+
+def score_of(chance: float) -> int:
+    return round(128 + 16 * math.log(chance / (1 - chance)))
+
+
+def _logits(engine: Engine, pixels: Rgb) -> Plane:
+    height, width = pixels.shape[:2]
+    padded = cv2.copyMakeBorder(pixels, 0, -height % GRID_PX, 0, -width % GRID_PX, cv2.BORDER_REFLECT_101)
+    return engine.logits(padded)[:, :height, :width]
+
+
+def _spans(length: int) -> Iterator[tuple[slice, slice]]:
+    """Along one axis: what each tile sees and what is kept of it. All start on one grid."""
+    step = math.ceil(length / math.ceil(length / TILE_PX) / GRID_PX) * GRID_PX
+    for start in range(0, length, step):
+        yield slice(max(0, start - MARGIN_PX), start + step + MARGIN_PX), slice(start, start + step)

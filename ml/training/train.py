@@ -1,0 +1,56 @@
+"""From a recipe and a data folder to a model folder that the analysis can load."""
+
+from pathlib import Path
+from typing import Any
+
+import cv2
+import torch
+from safetensors.torch import load_file
+from tqdm import tqdm
+
+from ml.engines import WEIGHTS_FILE, OnnxEngine
+from ml.errors import InputError
+from ml.kinds import NETWORK_KINDS, Kind
+from ml.model import Card, score
+from ml.networks import NETWORKS
+from ml.training.crops import CropSampler
+from ml.training.dataset import Labelled, split, targets
+from ml.training.export import export
+from ml.training.loop import fit
+from ml.training.recipe import Recipe
+from ml.training.tuning import Scored, choose_rule
+
+
+def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None = None) -> dict[str, Any]:
+    """Train from the pretrained encoder, or from the model in `start`; return the validation figures."""
+    training, validation = split(data, recipe)
+    if start and Card.read(start).network != recipe.network:
+        raise InputError(f"{start} does not hold a {recipe.network} network.")
+    out.mkdir(parents=True, exist_ok=True)
+    torch.manual_seed(recipe.seed)
+    network = NETWORKS[recipe.network](pretrained=start is None)
+    if start:
+        network.load_state_dict(load_file(start / WEIGHTS_FILE))
+    digest = export(fit(network, CropSampler(training, recipe), out, torch.device(device)), out)
+    chosen = {
+        kind.slug: choose_rule(kind, pictures)
+        for kind, pictures in score_validation(out, recipe.network, validation).items()
+    }
+    card = Card(recipe.network, f"{recipe.network}-{digest}", {k: rule for k, (rule, _) in chosen.items()})
+    card.write(out)
+    return {"version": card.version, "validation": {k: figures for k, (_, figures) in chosen.items()}}
+
+
+def score_validation(folder: Path, network: str, validation: list[Labelled]) -> dict[Kind, list[Scored]]:
+    engine = OnnxEngine(folder)
+    scored: dict[Kind, list[Scored]] = {kind: [] for kind in NETWORK_KINDS[network]}
+    for picture in tqdm(validation, "Validating", unit="picture"):
+        pixels, label = picture.read()
+        for kind, scores in score(engine, network, pixels).items():
+            if kind in picture.kinds:
+                fitted = cv2.resize(label, scores.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+                (truth,), (known,) = targets(fitted, picture.kinds, (kind,))
+                scored[kind].append(Scored(scores * known, truth))
+    if unlabelled := [kind.slug for kind, pictures in scored.items() if not pictures]:
+        raise InputError(f"No validation picture labels {unlabelled[0]}.")
+    return scored

@@ -1,0 +1,1 @@
+"""The Django project: settings, routes, accounts, the Celery app and the command line."""

@@ -1,0 +1,1 @@
+"""People, their API tokens, and how the first of them gets in."""

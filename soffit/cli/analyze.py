@@ -1,0 +1,98 @@
+"""`soffit analyze`: photos to JSON, masks and overlays, with no database."""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+import click
+from tqdm import tqdm
+
+from soffit.cli.batch import Failures, photo_files, say
+
+FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="Output folder.")
+@click.option("--mm-per-px", type=float, help="The scale of every photo.")
+@click.option("--distance-m", type=float, help="Scale from the camera's distance to the surface.")
+@click.option(
+    "--two-points", type=float, nargs=5, metavar="X1 Y1 X2 Y2 MM", help="Scale from a known length."
+)
+@click.option("--masks", type=FOLDER, help="Measure the NAME.png masks in this folder instead of detecting.")
+@click.option("--no-overlay", is_flag=True, help="Do not write NAME.overlay.jpg.")
+@click.option("--model", "models", type=FOLDER, multiple=True, help="A model from `soffit train`.")
+@click.option("--device", help="Run on PyTorch with this device (cpu, cuda) instead of ONNX Runtime.")
+def analyze(
+    paths: tuple[Path, ...],
+    out: Path,
+    mm_per_px: float | None,
+    distance_m: float | None,
+    two_points: tuple[float, ...] | None,
+    masks: Path | None,
+    no_overlay: bool,
+    models: tuple[Path, ...],
+    device: str | None,
+) -> None:
+    """Find and measure the defects in photos, or in folders of them."""
+    from ml.analysis import Analyser, measure_given
+    from ml.files import remove_outputs, write_outputs
+    from ml.photo import read_mask, read_photo
+    from ml.scale import sources
+
+    if [mm_per_px, distance_m, two_points].count(None) < 2:
+        raise click.UsageError("Give only one of --mm-per-px, --distance-m and --two-points.")
+    given = None if mm_per_px is None else sources.given(mm_per_px)
+    files = photo_files(paths)
+    analyser = None if masks else Analyser(device, models)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise click.FileError(str(out), error.strerror) from error
+
+    failures, findings, unusable = Failures(), 0, 0
+    for file, name in zip(tqdm(files, "Analysing", unit="photo"), _output_names(files), strict=True):
+        with failures.of(file):
+            remove_outputs(out / name)
+            photo, scale = read_photo(file), given
+            if distance_m is not None:
+                scale = sources.from_distance(distance_m, photo.metadata.focal_length_px)
+            elif two_points:
+                scale = sources.from_two_points(two_points[:4], two_points[4], (photo.width, photo.height))
+            if analyser:
+                result = analyser.analyse(photo)
+            else:
+                assert masks is not None
+                result = measure_given(photo, read_mask(masks / f"{file.stem}.png", photo.pixels.shape[:2]))
+            write_outputs(out / name, file.name, photo, result, scale or result.scale, overlay=not no_overlay)
+            findings += len(result.findings)
+            if not result.quality.usable:
+                unusable += 1
+                say(f"{file}: not usable. {result.quality.advice}")
+            del photo, result  # Or the next photo would be decoded beside them.
+    analysed = len(files) - failures.count
+    click.echo(
+        json.dumps(
+            {"analysed": analysed, "unusable": unusable, "failed": failures.count, "findings": findings}
+        )
+    )
+    sys.exit(1 if failures.count else 0)
+
+
+def _output_names(files: list[Path]) -> list[str]:
+    """Each file's stem. Cameras reuse names from folder to folder, so repeats are numbered."""
+    taken = {file.stem.casefold() for file in files}
+    seen: Counter[str] = Counter()
+    names = []
+    for file in files:
+        name, key = file.stem, file.stem.casefold()
+        seen[key] += 1
+        if seen[key] > 1:
+            while (name := f"{file.stem}-{seen[key]}").casefold() in taken:
+                seen[key] += 1
+            taken.add(name.casefold())
+            say(f"{file}: another photo has this name, so its results are named {name}.")
+        names.append(name)
+    return names

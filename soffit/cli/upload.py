@@ -1,0 +1,112 @@
+"""`soffit upload`: send a survey to a server. Run again, it sends only what is missing."""
+
+import hashlib
+import json
+import sys
+import time
+from datetime import date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from tqdm import tqdm
+
+from ml.errors import InputError
+from soffit.cli.batch import Failures, photo_files, say
+
+if TYPE_CHECKING:
+    from soffit.cli.client import Client
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--server", required=True, envvar="SOFFIT_SERVER", help="Such as http://127.0.0.1:8000.")
+@click.option("--token", required=True, envvar="SOFFIT_TOKEN", help="From `soffit token`. Or SOFFIT_TOKEN.")
+@click.option("--structure", "reference", required=True, help="The structure's reference.")
+@click.option("--portfolio", type=int, help="A portfolio's id, where several use that reference.")
+@click.option("--date", "day", type=click.DateTime(["%Y-%m-%d", "%Y/%m/%d"]), help="Default: today.")
+@click.option("--mm-per-px", type=float, help="The scale of every photo.")
+@click.option("--wait", is_flag=True, help="Return when every photo has been analysed.")
+def upload(
+    paths: tuple[Path, ...],
+    server: str,
+    token: str,
+    reference: str,
+    portfolio: int | None,
+    day: datetime | None,
+    mm_per_px: float | None,
+    wait: bool,
+) -> None:
+    """Send photos, or folders of them, to the structure's survey of that date."""
+    from ml.scale.sources import given
+    from soffit.cli.client import Client, Refused
+
+    scale = {} if mm_per_px is None else {"mm_per_px": given(mm_per_px).mm_per_px}
+    files = photo_files(paths)
+    client = Client(server, token)
+    survey = _survey(client, reference, portfolio, day.date() if day else date.today())
+    held = {photo["sha256"]: photo for photo in client.every("photos/", survey=survey)}
+    failures, uploaded, duplicates = Failures(), 0, 0
+    for file in tqdm(files, "Uploading", unit="photo"):
+        try:
+            with file.open("rb") as stream:
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+                if photo := held.get(digest):
+                    _match_scale(client, file, photo, mm_per_px)
+                    duplicates += 1
+                    continue
+                fields = {"survey": survey, **scale}
+                held[digest] = client.post("photos/", data=fields, files={"file": (file.name, stream)})
+                uploaded += 1
+        except Refused as refusal:
+            failures.add(file, refusal)
+        except OSError as error:
+            failures.add(file, error.strerror)
+    counts = {"survey": survey, "uploaded": uploaded, "duplicates": duplicates, "rejected": failures.count}
+    if wait:
+        _wait(client, survey, failures)
+    click.echo(json.dumps(counts))
+    sys.exit(1 if failures.count else 0)
+
+
+def _survey(client: "Client", reference: str, portfolio: int | None, day: date) -> int:
+    structures = client.every("structures/", reference=reference, portfolio=portfolio or "")
+    if not structures:
+        raise InputError(f"You have no structure with the reference {reference!r}. Add it first.")
+    if len(structures) > 1:
+        ids = ", ".join(str(structure["portfolio"]) for structure in structures)
+        raise InputError(f"Portfolios {ids} each have a structure {reference!r}. Choose with --portfolio.")
+    key = {"structure": structures[0]["id"], "date": day.isoformat()}
+    return int((client.every("surveys/", **key) or [client.post("surveys/", json=key)])[0]["id"])
+
+
+def _match_scale(client: "Client", file: Path, photo: dict[str, Any], mm_per_px: float | None) -> None:
+    """A photo sent earlier with no scale gets this one. A scale that it has may be a person's work."""
+    if mm_per_px is None:
+        return
+    if photo["scale"] is None:
+        client.post(f"photos/{photo['id']}/scale/", json={"source": "given", "mm_per_px": mm_per_px})
+    elif photo["scale"]["mm_per_px"] != mm_per_px:
+        say(
+            f"{file}: keeps its scale of {photo['scale']['mm_per_px']:g} mm per pixel. Change it in the viewer."
+        )
+
+
+def _wait(client: "Client", survey: int, failures: Failures) -> None:
+    warned = False
+    with tqdm(desc="Analysing", unit="photo") as bar:
+        while True:
+            progress = client.get(f"surveys/{survey}/")["progress"]
+            bar.total = progress["photos"]
+            bar.update(progress["photos"] - progress["waiting"] - bar.n)
+            if not progress["waiting"]:
+                break
+            if progress["stalled"] and not warned:
+                say("No worker seems to be running on the server. Still waiting.")
+                warned = True
+            time.sleep(0.3)
+    for photo in client.every("photos/", survey=survey):
+        if photo["state"] == "failed":
+            failures.add(photo["name"], photo["reason"])
+        elif photo["state"] == "done" and not photo["quality"]["usable"]:
+            say(f"{photo['name']}: not usable. {photo['reason']}")

@@ -1,0 +1,73 @@
+"""`soffit up`: the web server, and a worker that lives and dies with it."""
+
+import logging
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+from ml.errors import InputError
+
+GRACE_S = 5  # For the job in hand, when stopping.
+
+logger = logging.getLogger(__name__)
+
+
+def listen(host: str, port: int) -> Any:
+    try:
+        return waitress.create_server(
+            get_wsgi_application(),
+            host=host,
+            port=port,
+            threads=12,
+            max_request_body_size=settings.MAX_UPLOAD_BYTES,
+            ident="Soffit",
+        )
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot listen on {host} port {port}: {error}. Try another --port.") from error
+
+
+def serve(server: Any, queues: list[str]) -> None:
+    """Run until Ctrl-C or SIGTERM."""
+    for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
+        signal.signal(stop, signal.default_int_handler)
+    with _worker(queues):
+        server.run()
+
+
+@contextmanager
+def _worker(queues: list[str]) -> Iterator[None]:
+    """Keep a worker running: a photo that exhausts memory must not stop the rest."""
+    command = [sys.executable, "-P", "-m", "soffit", "worker", "--until-input-closes"]
+    command += [f"--queue={queue}" for queue in queues]
+    stopping = threading.Event()
+
+    def supervise() -> None:
+        while not stopping.is_set():
+            with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as worker:
+                while worker.poll() is None and not stopping.wait(1):
+                    pass
+                if worker.poll() is not None:
+                    logger.warning("The worker stopped with status %s. Starting another.", worker.returncode)
+                    stopping.wait(2)
+                    continue
+                worker.terminate()
+                try:
+                    worker.wait(GRACE_S)
+                except subprocess.TimeoutExpired:
+                    worker.kill()
+
+    supervisor = threading.Thread(target=supervise, daemon=True)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        supervisor.join()
