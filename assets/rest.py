@@ -1,5 +1,6 @@
 """What every portfolio-scoped API route is built from."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
@@ -17,7 +18,7 @@ class ScopedViewSet(viewsets.GenericViewSet):  # type: ignore[type-arg]
     role_to_delete = Role.INSPECTOR
 
     def get_queryset(self) -> QuerySet[Any]:
-        return super().get_queryset().visible_to(self.request.user)  # type: ignore[attr-defined,no-any-return]
+        return super().get_queryset().visible_to(self.request.user)  # type: ignore[attr-defined]
 
     def check_object_permissions(self, request: Request, obj: Scoped) -> None:
         if request.method not in SAFE_METHODS:
@@ -31,12 +32,19 @@ class Parent(serializers.PrimaryKeyRelatedField):  # type: ignore[type-arg]
         super().__init__(queryset=model.objects.all(), pk_field=serializers.IntegerField(), **options)
 
     def get_queryset(self) -> QuerySet[Any]:
-        return super().get_queryset().visible_to(self.context["request"].user)  # type: ignore[union-attr,no-any-return]
+        return super().get_queryset().visible_to(self.context["request"].user)  # type: ignore[union-attr]
 
     def to_internal_value(self, data: Any) -> Scoped:
         parent: Scoped = super().to_internal_value(data)
         parent.require(self.context["request"].user, Role.INSPECTOR)
         return parent
+
+
+def once_per_page(serializer: Any, row: Any, compute: Callable[[Any], Any]) -> Any:
+    """`compute` on all the rows being serialised, run once, so that queries do not grow with a list."""
+    if compute not in serializer.context:
+        serializer.context[compute] = compute(serializer.parent.instance if serializer.parent else [row])
+    return serializer.context[compute]
 
 
 class FixedParentSerializer(serializers.ModelSerializer):  # type: ignore[type-arg]

@@ -9,7 +9,9 @@ from ml.scale import Scale
 
 def calibrate(photo: Photo, scale: Scale | None, user: Any) -> None:
     """Call inside `changing`."""
-    photo.calibration = scale and Calibration.objects.create(photo=photo, created_by=user, **scale.as_json())
+    photo.calibration = (
+        Calibration.objects.create(photo=photo, created_by=user, **scale.as_json()) if scale else None
+    )
     photo.save(update_fields=["calibration"])
     findings = list(Finding.objects.filter(photo=photo))
     for finding in findings:

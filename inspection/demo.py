@@ -18,7 +18,7 @@ HEIGHT, WIDTH = 1200, 1600
 MM_PER_PX = 0.25
 
 # Reference, name, kind, latitude, longitude, and photos as: name, crack widths in pixels, treatment.
-STRUCTURES = [
+STRUCTURES: list[tuple[str, str, str, float, float, list[tuple[str, list[float], str]]]] = [
     ("DEMO-1", "Synthetic river bridge", "bridge", 51.45, -2.63, [
         ("pier", [4.5, 2.0], "scale"), ("soffit", [3.0], "marker"), ("abutment", [2.2], "no scale"),
         ("parapet", [2.5], "blurred"),

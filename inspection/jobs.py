@@ -34,7 +34,7 @@ def nudge(job: Job) -> None:
 
 
 def run(model: type[AnyJob], pk: int, work: Callable[[AnyJob], None]) -> None:
-    """Claim the job and do the work, which ends by calling `finish`. A repeated message finds nothing to claim."""
+    """Claim the job and do the work, which ends by calling `finish`. A repeated message does nothing."""
     claim = {"state": State.RUNNING, "attempts": F("attempts") + 1, "heartbeat_at": timezone.now()}
     if not model.objects.filter(pk=pk, state=State.QUEUED).update(**claim):
         return

@@ -53,7 +53,8 @@ def annotated(photo: Photo, findings: QuerySet[Finding], size: str, side_px: int
     rows = findings.select_related("defect")
     labels = [] if size == "thumbnail" else [row.defect.label for row in rows]
     return decoding.to_jpeg(
-        draw(pixels, [row.in_pixels() for row in rows], labels, pixels.shape[1] / photo.width), 82
+        draw(pixels, [row.in_pixels() for row in rows], labels, pixels.shape[1] / photo.width, viewed_px=900),
+        82,
     )
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q
@@ -95,7 +96,7 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
     """`groups` maps each survey's id to the key of the summary that it counts towards."""
     summaries = {key: Summary() for key in groups.values()}
     waiting = Q(analysis__state__in=[State.QUEUED, State.RUNNING])
-    photos = Photo.objects.live().filter(survey__in=groups).order_by().values("survey")
+    photos: Any = Photo.objects.live().filter(survey__in=groups).order_by().values("survey")
     for row in photos.annotate(
         photos=Count("pk"),
         waiting=Count("pk", filter=waiting),

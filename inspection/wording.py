@@ -20,16 +20,16 @@ class Outcome:
     version: str = ""  # Changes with the findings that stand, so that a picture of them can be cached.
 
 
-def outcomes(photos: Iterable[Photo]) -> list[tuple[Photo, Outcome]]:
+def outcomes(photos: Iterable[Photo]) -> dict[Photo, Outcome]:
     kinds: dict[int, Counter[str]] = {photo.pk: Counter() for photo in photos}
     versions: Counter[int] = Counter()
     counts = Finding.objects.standing().filter(photo__in=kinds).order_by().values_list("photo", "kind")
     for photo_id, kind, count, id_sum in counts.annotate(Count("pk"), Sum("pk")):
         kinds[photo_id][kind] = count
         versions[photo_id] += int(id_sum)
-    return [
-        (photo, replace(outcome(photo, kinds[photo.pk]), version=str(versions[photo.pk]))) for photo in photos
-    ]
+    return {
+        photo: replace(outcome(photo, kinds[photo.pk]), version=str(versions[photo.pk])) for photo in photos
+    }
 
 
 def outcome(photo: Photo, kinds: Counter[str]) -> Outcome:

@@ -8,20 +8,20 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ml.arrays import Plane, Points, Rgb
+from ml.arrays import Plane, Rgb
 from ml.finding import Finding
 from ml.kinds import NETWORK_KINDS, Kind
 from ml.measuring.areas import measure_areas
 from ml.measuring.cracks import measure_cracks
 from ml.measuring.regions import split
-from ml.model import CRACK_GAP_PX, SHIPPED, Card, Detection, Model
+from ml.model import SHIPPED, Card, Detection, Model
+from ml.overlaps import cracks_outside_spalls, off_card, rust_in_spalls
 from ml.photo import Photo
 from ml.quality import Quality, judge
 from ml.scale import Scale
 from ml.scale.marker import card_outline
 from ml.scale.sources import found_in
 
-REBAR_SHARE_IN_SPALL = 0.6
 # Later kinds are drawn over earlier ones in the mask.
 _LAYERS = (Kind.EFFLORESCENCE, Kind.SPALLING, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
 
@@ -68,10 +68,11 @@ class Analyser:
         found = {kind: each for model in self._models for kind, each in model.detect(photo.pixels).items()}
         if scale and scale.source == "marker":
             card = card_outline(scale) / (photo.width, photo.height)
-            found = {kind: _off_card(each, card) for kind, each in found.items()}
-        found[Kind.CORROSION], found[Kind.EXPOSED_REBAR] = _rust_in_spalls(
+            found = {kind: off_card(each, card) for kind, each in found.items()}
+        found[Kind.CORROSION], found[Kind.EXPOSED_REBAR] = rust_in_spalls(
             found[Kind.CORROSION], found[Kind.SPALLING]
         )
+        found[Kind.CRACK] = cracks_outside_spalls(found[Kind.CRACK], found[Kind.SPALLING])
         findings, mask = _measure(photo.pixels, found)
         return Result(findings, mask, judge(photo.pixels), scale, sorted(found), self.version)
 
@@ -81,7 +82,7 @@ def measure_given(photo: Photo, mask: Plane) -> Result:
     found = {}
     for kind in Kind:
         marked = mask == kind
-        regions = split(marked, CRACK_GAP_PX if kind == Kind.CRACK else 1)
+        regions = split(marked)
         if regions:
             found[kind] = Detection(marked, regions, [None] * len(regions))
     findings, drawn = _measure(photo.pixels, found)
@@ -98,7 +99,7 @@ def _measure(pixels: Rgb, found: dict[Kind, Detection]) -> tuple[list[Finding], 
             areas = np.zeros(each.mask.shape, np.uint8) if areas is None else areas
             areas[each.mask] = kind
     if areas is None:
-        mask = np.zeros(shape, np.uint8)
+        mask: Plane = np.zeros(shape, np.uint8)
     else:
         mask = cv2.resize(areas, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     if (cracks := found.get(Kind.CRACK)) and cracks.regions:
@@ -106,26 +107,3 @@ def _measure(pixels: Rgb, found: dict[Kind, Detection]) -> tuple[list[Finding], 
         for region in cracks.regions:
             mask[region.ys, region.xs] = Kind.CRACK
     return sorted(findings, key=lambda finding: (finding.kind, -finding.area_px)), mask
-
-
-def _off_card(detection: Detection, card: Points) -> Detection:
-    """Without what lies wholly on the marker card, whose corners are given as shares of the frame."""
-    polygon = (card * detection.mask.shape[::-1]).astype(np.float32)
-    kept = [
-        (region, confidence)
-        for region, confidence in zip(detection.regions, detection.confidences, strict=True)
-        if any(
-            cv2.pointPolygonTest(polygon, (float(x), float(y)), measureDist=False) < 0
-            for x, y in zip(region.xs[::20], region.ys[::20], strict=True)
-        )
-    ]
-    return Detection.of(detection.mask.shape, kept)
-
-
-def _rust_in_spalls(rust: Detection, spalls: Detection) -> tuple[Detection, Detection]:
-    """Split rust into corrosion, and suggested exposed rebar where it lies inside a spall."""
-    rated = list(zip(rust.regions, rust.confidences, strict=True))
-    inside = [spalls.mask[region.ys, region.xs].mean() >= REBAR_SHARE_IN_SPALL for region in rust.regions]
-    corrosion = [each for each, is_inside in zip(rated, inside, strict=True) if not is_inside]
-    rebar = [each for each, is_inside in zip(rated, inside, strict=True) if is_inside]
-    return Detection.of(rust.mask.shape, corrosion), Detection.of(rust.mask.shape, rebar)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Protocol
 
+import cv2
 import numpy as np
 
 from ml.arrays import Plane, Rgb
@@ -11,6 +12,7 @@ from ml.errors import InputError
 
 GRAPH_FILE = "model.onnx"
 WEIGHTS_FILE = "model.safetensors"  # The graph refers to it, so the weights are stored once.
+INT8_FILE = "model.int8.onnx"  # ONNX Runtime prefers it, where a model has one.
 
 
 class Engine(Protocol):
@@ -27,12 +29,15 @@ class OnnxEngine:
         # Idle threads would otherwise spin, and take the cores from decoding and measuring.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.enable_mem_pattern = False  # It keeps a buffer for every tile shape that it meets.
-        self._session = onnxruntime.InferenceSession(
-            folder / GRAPH_FILE, options, providers=["CPUExecutionProvider"]
-        )
+        self._is_int8 = (folder / INT8_FILE).exists()
+        graph = folder / (INT8_FILE if self._is_int8 else GRAPH_FILE)
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def logits(self, pixels: Rgb) -> Plane:
-        batch = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
+        if self._is_int8:
+            batch = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]
+        else:
+            batch = np.ascontiguousarray(pixels.transpose(2, 0, 1)[None], np.float32)
         return np.asarray(self._session.run(None, {"pixels": batch})[0][0])
 
 

@@ -24,7 +24,7 @@ def write_outputs(
     if overlay:
         small = shrink(photo.pixels, OVERLAY_SIDE_PX)
         labels = [_caption(number, finding, scale) for number, finding in enumerate(result.findings, 1)]
-        drawn = draw(small, result.findings, labels, small.shape[1] / photo.width)
+        drawn = draw(small, result.findings, labels, small.shape[1] / photo.width, viewed_px=1400)
         Path(f"{stem}.overlay.jpg").write_bytes(to_jpeg(drawn, 88))
     Path(f"{stem}.json").write_text(json.dumps(result.as_json(name, photo, scale)) + "\n", encoding="utf-8")
 

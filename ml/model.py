@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import asdict, dataclass
+from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -13,11 +14,13 @@ from ml.engines import Engine, OnnxEngine, TorchEngine
 from ml.errors import InputError
 from ml.kinds import NETWORK_KINDS, Kind
 from ml.measuring.regions import Region, split
-from ml.scoring import context_scores, logit_of, native_scores, score_of
+from ml.scoring import SCENE_SIDE_PX, context_scores, logit_of, native_scores, score_of
 
 SHIPPED = Path(__file__).with_name("weights")
 CARD_FILE = "model.json"
-CRACK_GAP_PX = 12  # Pieces of crack this close together are one finding.
+CRACK_GAP_PX = 16  # Pieces of crack this close together are one finding.
+MIN_CRACK_PX = 150  # Of mask: about 25 pixels of length.
+MIN_AREA_SHARE = 0.0005  # Of the scene.
 AREA_DETAIL = 3  # Areas are outlined at up to this many times the network's working size.
 
 
@@ -65,6 +68,13 @@ class Detection:
             mask[region.ys, region.xs] = True
         return cls(mask, [region for region, _ in found], [confidence for _, confidence in found])
 
+    def only(self, wanted: list[bool]) -> "Detection":
+        if all(wanted):
+            return self
+        return self.of(
+            self.mask.shape, list(compress(zip(self.regions, self.confidences, strict=True), wanted))
+        )
+
 
 class Model:
     def __init__(self, folder: Path, device: str | None = None) -> None:
@@ -89,11 +99,13 @@ def score(engine: Engine, network: str, pixels: Rgb) -> dict[Kind, Plane]:
 
 def candidates(kind: Kind, scores: Plane, threshold: float) -> tuple[list[Region], Values]:
     """The regions above a threshold, and for each a row of evidence: 1, its mean logit, its log size."""
-    regions = split(scores > score_of(threshold), CRACK_GAP_PX if kind == Kind.CRACK else 1)
-    # A crack's size counts in native pixels, an area's as a share of the scene.
-    unit = 1000 if kind == Kind.CRACK else min(scores.size, 1_200_000) / 100
+    if kind == Kind.CRACK:
+        cell_px, least = CRACK_GAP_PX, float(MIN_CRACK_PX)
+    else:
+        cell_px, least = 1, MIN_AREA_SHARE * min(scores.size, (AREA_DETAIL * SCENE_SIDE_PX[1]) ** 2)
+    regions = [region for region in split(scores > score_of(threshold), cell_px) if len(region.ys) >= least]
     evidence = [
-        (1, logit_of(scores[region.ys, region.xs].mean()), math.log(len(region.ys) / unit))
+        (1, logit_of(scores[region.ys, region.xs].mean()), math.log(len(region.ys) / least))
         for region in regions
     ]
     return regions, np.array(evidence).reshape(-1, 3)

@@ -13,10 +13,13 @@ _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _SUBPIXEL_BITS = 3
 
 
-def draw(pixels: Rgb, findings: Sequence[Finding], labels: Sequence[str], zoom: float = 1.0) -> Rgb:
-    """Outline each finding, leaving the defect itself visible. `pixels` is the photo times `zoom`; `labels` may be empty."""
+def draw(pixels: Rgb, findings: Sequence[Finding], labels: Sequence[str], zoom: float, viewed_px: int) -> Rgb:
+    """Outline each finding, leaving the defect itself visible. `labels` may be empty.
+
+    `pixels` is the photo times `zoom`. Lines and text are sized for showing it `viewed_px` across.
+    """
     canvas = pixels.copy()
-    unit = max(1.0, max(canvas.shape[:2]) / 1400)
+    unit = max(1.0, max(canvas.shape[:2]) / viewed_px)
     for finding in findings:
         rings = [((np.array(ring) + 0.5) * zoom - 0.5) * 2**_SUBPIXEL_BITS for ring in finding.outline]
         colour = ImageColor.getrgb(finding.kind.colour)

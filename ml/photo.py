@@ -91,10 +91,14 @@ def shrink(pixels: Rgb, max_side_px: int) -> Rgb:
 def resize(pixels: Rgb, width: int, height: int) -> Rgb:
     """Resample by area. Halving is OpenCV's fast path, so it does most of the way."""
     while pixels.shape[0] >= 4 * height and pixels.shape[1] >= 4 * width:
-        even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
-        pixels = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        pixels = halve(pixels)
     method = cv2.INTER_AREA if width < pixels.shape[1] else cv2.INTER_LINEAR
     return cv2.resize(pixels, (width, height), interpolation=method)
+
+
+def halve(pixels: Rgb) -> Rgb:
+    even = pixels[: pixels.shape[0] // 2 * 2, : pixels.shape[1] // 2 * 2]
+    return cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 
 def to_jpeg(pixels: Rgb, quality: int = 85) -> bytes:

@@ -25,7 +25,7 @@ _PATCH_PX, _PATCHES_ACROSS = 128, 7
 _SHARPEST = 6  # Percentile of the patches: one plain wall or a soft background is no fault.
 _FINE, _COARSE = 1.8, 3.6
 _NOISE_CURVATURE, _FAINTEST_CURVATURE = 1.5, 0.1
-_SECOND = np.float32([1, -2, 1])
+_SECOND = np.array([1, -2, 1], np.float32)
 
 
 @dataclass(frozen=True)

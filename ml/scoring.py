@@ -12,7 +12,8 @@ from ml.engines import Engine
 from ml.photo import resize
 
 GRID_PX = 32  # Both networks halve their input at most five times.
-TILE_PX = 1024
+SCENE_SIDE_PX = (288, 352)
+TILE_PX = 1536
 MARGIN_PX = 64  # Context kept around each tile. What lies further off barely moves a score.
 
 
@@ -42,7 +43,7 @@ def working_size(height: int, width: int) -> tuple[int, int]:
     A mosaic is not one scene, so nothing is shrunk more than twelve times.
     """
     side = math.sqrt(height * width)
-    zoom = max(min(max(side, 288), 352) / side, 1 / 12)
+    zoom = max(min(max(side, SCENE_SIDE_PX[0]), SCENE_SIDE_PX[1]) / side, 1 / 12)
     return max(1, round(height * zoom)), max(1, round(width * zoom))
 
 

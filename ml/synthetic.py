@@ -30,15 +30,22 @@ def concrete(rng: Generator, height: int, width: int) -> Rgb:
         axes = (radius, radius + int(rng.integers(2)))
         cv2.ellipse(holes, centre, axes, rng.uniform(0, 180), 0, 360, int(rng.integers(40, 130)), -1)
     grey *= 1 - cv2.GaussianBlur(holes, (0, 0), 1.0) / np.float32(255)
-    return np.clip(grey[..., None] * np.float32([1.02, 1.0, 0.95]), 0, 255).astype(np.uint8)
+    return np.clip(grey[..., None] * np.array([1.02, 1.0, 0.95], np.float32), 0, 255).astype(np.uint8)
 
 
 def crack_path(
-    rng: Generator, start: tuple[float, float], end: tuple[float, float], roughness: float = 0.13
+    rng: Generator,
+    start: tuple[float, float],
+    end: tuple[float, float],
+    roughness: float = 0.13,
+    width_px: float = 0,
 ) -> Points:
-    """A wandering line, by midpoint displacement, with points `PATH_STEP_PX` apart."""
+    """A wandering line, by midpoint displacement, with points `PATH_STEP_PX` apart.
+
+    Given the crack's `width_px`, it has no zigzags too small to show in a band that wide.
+    """
     path = np.array([start, end], np.float64)
-    while np.linalg.norm(steps := np.diff(path, axis=0), axis=1).mean() > 7:
+    while np.linalg.norm(steps := np.diff(path, axis=0), axis=1).mean() > max(7, 2 * width_px):
         # Cracks run fairly straight overall and are jagged at the scale of the aggregate.
         damping = np.minimum(1, (40 / np.linalg.norm(steps, axis=1, keepdims=True)) ** 0.3)
         sideways = steps[:, ::-1] * (1, -1) * rng.normal(0, roughness, (len(steps), 1)) * damping

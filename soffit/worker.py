@@ -5,7 +5,9 @@ import os
 import sys
 import threading
 import time
+import warnings
 
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
 
@@ -26,6 +28,8 @@ def work(queues: list[str], device: str | None, *, until_input_closes: bool) -> 
     threading.Thread(target=_keep_sweeping, args=[queues], daemon=True).start()
     if until_input_closes:
         threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # Celery objects to root because of pickled messages, which this app does not accept.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", f"--queues={','.join(queues)}", *options])
 

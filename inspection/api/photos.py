@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from assets.models import Element
 from assets.numbers import NumberField
-from assets.rest import Parent, ScopedViewSet
+from assets.rest import Parent, ScopedViewSet, once_per_page
 from inspection import changes
 from inspection.models import Calibration, Photo, State, Survey
 from inspection.uploads import add_photo
@@ -70,9 +70,7 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
         return quality.as_json(photo.scale) if quality else None
 
     def get_outcome(self, photo: Photo) -> dict[str, str]:
-        if "outcomes" not in self.context:  # Counted once for a whole page.
-            self.context["outcomes"] = dict(outcomes(self.parent.instance if self.parent else [photo]))
-        outcome = self.context["outcomes"][photo]
+        outcome = once_per_page(self, photo, outcomes)[photo]
         return {"status": outcome.status, "text": outcome.text}
 
     def update(self, instance: Photo, validated_data: dict[str, Any]) -> Photo:
@@ -151,7 +149,7 @@ class PhotoViewSet(
         responses={201: PhotoSerializer, 200: PhotoSerializer},
     )
     def create(self, request: Request) -> Response:
-        """Add one photo to a survey. 200 means that the survey already had it; 400 says why it is unreadable."""
+        """Add one photo to a survey. 200: the survey already had it. 400 says why it is unreadable."""
         upload = UploadSerializer(data=request.data, context={"request": request})
         upload.is_valid(raise_exception=True)
         if len(request.FILES.getlist("file")) > 1:

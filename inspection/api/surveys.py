@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from assets.models import Status, Structure
-from assets.rest import FixedParentSerializer, Parent, ScopedViewSet
+from assets.rest import FixedParentSerializer, Parent, ScopedViewSet, once_per_page
 from inspection import changes
 from inspection.models import RejectedFile, Report, State, Survey
 from inspection.reports import survey_report
@@ -50,9 +50,7 @@ class SurveySerializer(FixedParentSerializer):
 
     @extend_schema_field(ProgressSerializer)
     def get_progress(self, survey: Survey) -> Any:
-        if "summaries" not in self.context:  # Counted once for a whole page.
-            self.context["summaries"] = summarise_each(self.parent.instance if self.parent else [survey])
-        return ProgressSerializer(self.context["summaries"][survey.pk]).data
+        return ProgressSerializer(once_per_page(self, survey, summarise_each)[survey.pk]).data
 
 
 class SurveyFilter(filters.FilterSet):

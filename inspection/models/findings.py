@@ -95,7 +95,7 @@ class Finding(Scoped):
     outline = models.JSONField()
     centre_lines = models.JSONField()
 
-    objects = FindingQuerySet.as_manager()  # type: ignore[assignment,misc]
+    objects = FindingQuerySet.as_manager()  # type: ignore[misc]
     portfolio_path, archive_paths = through("photo", Photo)
 
     class Meta:
@@ -109,7 +109,8 @@ class Finding(Scoped):
 
     def in_pixels(self) -> measured.Finding:
         values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(measured.Finding)}
-        return measured.Finding(**values | {"kind": Kind[self.kind.upper()]})
+        values["kind"] = Kind[self.kind.upper()]
+        return measured.Finding(**values)
 
     def rescale(self, scale: Scale | None) -> None:
         for name, value in self.in_pixels().millimetres(scale).items():

@@ -23,7 +23,7 @@ def viewer(request: HttpRequest, pk: int) -> HttpResponse:
     earlier = Q(name__lt=photo.name) | Q(name=photo.name, pk__lt=photo.pk)
     context = {
         "photo": photo,
-        "outcome": outcomes([photo])[0][1],
+        "outcome": outcomes([photo])[photo],
         "findings": findings,
         "shapes": [
             {

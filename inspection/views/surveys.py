@@ -65,7 +65,7 @@ def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
         "survey": survey,
         "summary": summary,
         "photo_page": photo_page,
-        "photos": outcomes(photo_page),
+        "photos": outcomes(photo_page).items(),
         "page": Paginator(findings, 25).get_page(request.GET.get("page")),
         "can_edit": survey.allows(request.user, Role.INSPECTOR),
     }

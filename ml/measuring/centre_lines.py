@@ -11,7 +11,7 @@ from skimage.morphology import skeletonize
 
 from ml.arrays import Plane, Points, Values
 
-STATION_SPACING_PX = 3.0
+STATION_SPACING_PX = 2.5
 MIN_BRANCH_PX = 10  # Beyond the crack's own edge. Anything shorter is a burr on the outline.
 _BLOCK_PX = 128
 
@@ -26,11 +26,11 @@ class CentreLine:
     def length_px(self) -> float:
         return float(np.linalg.norm(np.diff(self.points, axis=0), axis=1).sum())
 
-    @property
-    def directions(self) -> Points:
-        """Unit vectors along the line."""
-        steps = _smooth(np.gradient(self.points, axis=0), 1.0)
-        return np.asarray(steps / np.maximum(np.linalg.norm(steps, axis=1, keepdims=True), 1e-9))
+    def directions(self, over: int) -> Points:
+        """Unit vectors along the line, each taken over that many stations on either side."""
+        index, last = np.arange(len(self.points)), len(self.points) - 1
+        chords = self.points[np.minimum(index + over, last)] - self.points[np.maximum(index - over, 0)]
+        return np.asarray(chords / np.maximum(np.hypot(*chords.T), 1e-9)[:, None])
 
 
 def trace(mask: Plane) -> list[CentreLine]:
@@ -63,8 +63,9 @@ def _thin_block(mask: Plane, top: int, left: int) -> tuple[Values, Values, Value
     margin = 16
     while True:  # Thinning looks about as far as the mask is thick, so the margin must exceed that.
         y0, x0 = max(0, top - margin), max(0, left - margin)
-        window = np.pad(mask[y0 : top + _BLOCK_PX + margin, x0 : left + _BLOCK_PX + margin], 1)
-        radii = cv2.distanceTransform(window.view(np.uint8), cv2.DIST_L2, 5)
+        part = mask[y0 : top + _BLOCK_PX + margin, x0 : left + _BLOCK_PX + margin].view(np.uint8)
+        window = cv2.copyMakeBorder(part, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+        radii = cv2.distanceTransform(window, cv2.DIST_L2, 5)
         if 2 * radii.max() <= margin or margin >= _BLOCK_PX:
             break
         margin *= 2
@@ -113,7 +114,7 @@ def _branches(graph: csr_array, radii: Values) -> Iterator[list[int]]:
 
 def _stations(pixels: Points, radii: Values) -> CentreLine:
     smooth = _smooth(pixels.astype(np.float64), 1.5)
-    along = np.r_[0, np.cumsum(np.linalg.norm(np.diff(smooth, axis=0), axis=1))]
+    along = np.hypot(*np.diff(smooth, axis=0, prepend=smooth[:1]).T).cumsum()
     at = np.linspace(0, along[-1], max(2, round(along[-1] / STATION_SPACING_PX) + 1))
     points = np.column_stack([np.interp(at, along, smooth[:, axis]) for axis in (0, 1)])
     return CentreLine(points, np.interp(at, along, radii), (int(pixels[0, 1]), int(pixels[0, 0])))
@@ -121,6 +122,7 @@ def _stations(pixels: Points, radii: Values) -> CentreLine:
 
 def _smooth(points: Points, sigma: float) -> Points:
     """Mirrored through its end points, so that a line keeps its ends and does not shrink."""
-    reach = int(3 * sigma)
-    padded = np.pad(points, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
+    reach = min(int(3 * sigma), len(points) - 1)
+    before, after = 2 * points[0] - points[reach:0:-1], 2 * points[-1] - points[::-1][1 : reach + 1]
+    padded = np.concatenate([before, points, after])
     return cv2.GaussianBlur(padded, (1, 2 * reach + 1), 0, sigmaY=sigma)[reach:-reach]

@@ -3,16 +3,14 @@
 import math
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from ml.arrays import Plane, Points, Rgb, Values
+from ml.arrays import Plane, Rgb, Values
 from ml.finding import ROBUST_MAXIMUM, Finding
 from ml.kinds import Kind
 from ml.measuring.centre_lines import CentreLine, trace
 from ml.measuring.regions import Region, outlines, owners
 from ml.measuring.widths import WIDTH_MODEL, widths_along
 
-MEDIAN_STATIONS = 7  # About 20 pixels of crack stand behind each width.
 MIN_MEASURED_SHARE = 0.3  # With fewer stations showing a dark line, the width is unknown.
 SPACING_RAYS = 15
 SPACING_REACH_PX = 3000
@@ -24,22 +22,21 @@ def measure_cracks(
     """One finding for each of `regions`, which together make up the boolean `mask`."""
     lines = trace(mask)
     anchors = np.array([line.anchor for line in lines], np.int64).reshape(-1, 2)
-    lines_of: list[list[CentreLine]] = [[] for _ in regions]
-    for line, owner in zip(lines, owners(regions, *anchors.T), strict=True):
-        lines_of[owner].append(line)
+    lines_of: list[list[tuple[CentreLine, Values]]] = [[] for _ in regions]
+    for measured, owner in zip(widths_along(pixels, lines), owners(regions, *anchors.T), strict=True):
+        lines_of[owner].append(measured)
     findings = []
     for region, confidence, rings, own in zip(
         regions, confidences, outlines(mask, regions), lines_of, strict=True
     ):
         finding = Finding(Kind.CRACK, confidence, region.box, len(region.ys), [r.tolist() for r in rings])
         if own:
-            _measure(finding, own, pixels, mask)
+            _measure(finding, [line for line, _ in own], [widths for _, widths in own], mask)
         findings.append(finding)
     return findings
 
 
-def _measure(finding: Finding, lines: list[CentreLine], pixels: Rgb, mask: Plane) -> None:
-    profiles = [_running_median(widths_along(pixels, line)) for line in lines]
+def _measure(finding: Finding, lines: list[CentreLine], profiles: list[Values], mask: Plane) -> None:
     widths = np.concatenate(profiles)
     points = np.concatenate([line.points for line in lines])
     finding.length_px = round(sum(line.length_px for line in lines), 1)
@@ -60,14 +57,6 @@ def _measure(finding: Finding, lines: list[CentreLine], pixels: Rgb, mask: Plane
     ]
 
 
-def _running_median(widths: Values) -> Values:
-    """Of the measured neighbours; a station that was not measured stays unknown."""
-    padded = np.pad(widths, MEDIAN_STATIONS // 2, "reflect")
-    windows = np.sort(sliding_window_view(padded, MEDIAN_STATIONS), axis=1)  # NaN sorts last.
-    middle = (np.isfinite(windows).sum(axis=1) - 1) // 2
-    return np.where(np.isnan(widths), np.nan, windows[np.arange(len(widths)), middle])
-
-
 def _orientation_deg(lines: list[CentreLine]) -> float:
     """The mean direction, with angles doubled so that opposite directions agree."""
     steps = np.concatenate([np.diff(line.points, axis=0) for line in lines])
@@ -78,7 +67,7 @@ def _orientation_deg(lines: list[CentreLine]) -> float:
 def _spacing_px(lines: list[CentreLine], mask: Plane) -> float | None:
     """The median distance, straight out from the crack, to the middle of the next one on either side."""
     points = np.concatenate([line.points for line in lines])
-    headings = np.concatenate([_headings(line.points) for line in lines])
+    headings = np.concatenate([line.directions(over=15) for line in lines])
     chosen = np.linspace(0, len(points) - 1, SPACING_RAYS + 2).astype(int)[1:-1]
     normals = headings[chosen, ::-1] * (1, -1)
     steps = np.arange(min(SPACING_REACH_PX, max(mask.shape)), dtype=np.float32)
@@ -100,10 +89,3 @@ def _spacing_px(lines: list[CentreLine], mask: Plane) -> float | None:
     distances = np.where(entered.any(axis=1), (near_edge + far_edge) / 2, np.inf)
     spacing = float(np.median(distances.reshape(2, -1).min(axis=0)))
     return round(spacing, 1) if math.isfinite(spacing) else None
-
-
-def _headings(points: Points) -> Points:
-    """Unit vectors along a line's general course, past its small zigzags."""
-    index = np.arange(len(points))
-    chords = points[np.minimum(index + 15, len(points) - 1)] - points[np.maximum(index - 15, 0)]
-    return np.asarray(chords / np.maximum(np.linalg.norm(chords, axis=1, keepdims=True), 1e-9))

@@ -5,7 +5,7 @@ darkness across it. A crack wide enough to show its own floor need not be black 
 is read at half depth instead. `benchmarks/widths.py` checks both against gauge readings.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,8 +14,10 @@ from ml.measuring.centre_lines import CentreLine
 
 MIN_REACH_PX = 15  # A profile runs this far each way, doubled as often as a wide crack needs.
 MIN_DEPTH = 0.04  # A dip shallower than this share of the surface's level is no dark line.
-_LUMA = np.float32([0.299, 0.587, 0.114])
-_CHUNK_SAMPLES = 500_000
+MIN_DEPTH_TO_FOLLOW = 0.25  # Below this, following the darkest point would trace the grain.
+MEDIAN_STATIONS = 9  # About 20 pixels of crack stand behind each width.
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_CHUNK_SAMPLES = 100_000
 
 
 @dataclass(frozen=True)
@@ -33,22 +35,60 @@ class WidthModel:
 WIDTH_MODEL = WidthModel()
 
 
-def widths_along(pixels: Rgb, line: CentreLine) -> Values:
-    """The width at each station: NaN where no dark line shows, as in a crack filled with lime."""
-    widths = np.empty(len(line.points))
-    directions = line.directions
-    doublings = np.ceil(np.log2(np.maximum(1, 2.2 * line.radii_px / MIN_REACH_PX))).astype(int)
+def widths_along(pixels: Rgb, lines: list[CentreLine]) -> list[tuple[CentreLine, Values]]:
+    """Each line moved onto the middle of the dark line, and the width at each of its stations.
+
+    A width is NaN where no dark line shows, as under lime.
+    """
+    if not lines:
+        return []
+    points = np.concatenate([line.points for line in lines])
+    directions = np.concatenate([line.directions(over=2) for line in lines])
+    radii_px = np.concatenate([line.radii_px for line in lines])
+    widths, offsets = np.empty((2, len(points)))
+    doublings = np.ceil(np.log2(np.maximum(1, 2.2 * radii_px / MIN_REACH_PX))).astype(int)
     for doubling in np.unique(doublings):
         reach_px = MIN_REACH_PX << doubling
         (stations,) = np.nonzero(doublings == doubling)
         for part in np.array_split(stations, 1 + len(stations) * reach_px * 6 // _CHUNK_SAMPLES):
-            profiles = _profiles(pixels, line.points[part], directions[part], reach_px)
-            widths[part] = profile_widths(profiles, np.maximum(3, line.radii_px[part]))
-    return widths
+            profiles = _profiles(pixels, points[part], directions[part], reach_px)
+            widths[part], offsets[part] = profile_widths(profiles, np.maximum(3, radii_px[part]))
+    starts = np.cumsum([len(line.points) for line in lines[:-1]], dtype=int)
+    return [
+        _recentred(line, *parts)
+        for line, *parts in zip(
+            lines, *(np.split(a, starts) for a in (directions, widths, offsets)), strict=True
+        )
+    ]
 
 
-def profile_widths(profiles: Plane, search_px: float | Values, model: WidthModel = WIDTH_MODEL) -> Values:
-    """Widths from rows of grey levels one pixel apart, each with a crack within `search_px` of its middle."""
+def _recentred(
+    line: CentreLine, directions: Points, widths: Values, offsets: Values
+) -> tuple[CentreLine, Values]:
+    """A mask rounds off a crack's zigzags, which shortens it, and so crosses it aslant, which widens it."""
+    usual = running_median(offsets, 3)
+    steady = np.nan_to_num(offsets.clip(usual - 1, usual + 1))  # A pit beside the crack is no bend.
+    moved = replace(line, points=line.points + directions[:, ::-1] * (-1, 1) * steady[:, None])
+    squareness = np.abs((moved.directions(over=1) * directions).sum(axis=1)).clip(0.7, 1)
+    return moved, running_median(widths * squareness, MEDIAN_STATIONS)
+
+
+def running_median(values: Values, count: int) -> Values:
+    """Of the known neighbours; a value that was not known stays unknown."""
+    span = min(count, len(values))
+    firsts = (np.arange(len(values)) - span // 2).clip(0, len(values) - span)
+    windows = np.sort(values[firsts[:, None] + np.arange(span)], axis=1)  # NaN sorts last.
+    middle = (np.isfinite(windows).sum(axis=1) - 1) // 2
+    return np.where(np.isnan(values), np.nan, windows[np.arange(len(values)), middle])
+
+
+def profile_widths(
+    profiles: Plane, search_px: float | Values, model: WidthModel = WIDTH_MODEL
+) -> tuple[Values, Values]:
+    """Each crack's width, and its offset from the middle of its row of grey levels.
+
+    The levels are one pixel apart, and the crack's darkest point is within `search_px` of the middle.
+    """
     light = (np.maximum(profiles, 1) / 255) ** model.gamma
     count = light.shape[1]
     rows, position = np.arange(len(light)), np.arange(count)
@@ -62,43 +102,48 @@ def profile_widths(profiles: Plane, search_px: float | Values, model: WidthModel
     darkness = 1 - light / surface
     depth = darkness[rows, darkest[:, 0]]
 
-    def dip(share: float) -> tuple[Values, Values, Values]:
-        """The samples just outside the dip at this share of its depth, and its width there."""
-        level = share * depth
+    def dip(level: Values) -> tuple[Values, Values]:
+        """Where darkness crosses this level before and after the darkest point, between samples."""
         outside = darkness <= level[:, None]
         before = np.where(outside & (position < darkest), position, 0).max(axis=1).clip(max=count - 2)
         after = np.where(outside & (position > darkest), position, count - 1).min(axis=1).clip(min=1)
-        width = (after - before - 2).astype(np.float64)
-        for outer, inner in ((before, before + 1), (after, after - 1)):
-            rise = np.maximum(darkness[rows, inner] - darkness[rows, outer], 1e-6)
-            width += np.clip((darkness[rows, inner] - level) / rise, 0, 1)
-        return before, after, width
+        edges = []
+        for inner, outwards in ((before + 1, -1), (after - 1, 1)):
+            rise = np.maximum(darkness[rows, inner] - darkness[rows, inner + outwards], 1e-6)
+            edges.append(inner + outwards * np.clip((darkness[rows, inner] - level) / rise, 0, 1))
+        return edges[0], edges[1]
 
-    before, after, at_foot = dip(model.cut)
-    inside = (position > before[:, None]) & (position < after[:, None])
+    first, last = dip(model.cut * depth)
+    inside = (position >= first[:, None]) & (position <= last[:, None])
     by_darkness = (darkness * inside).sum(axis=1) / model.hairline_depth
-    at_half_depth = dip(0.5)[2]
     # A blurred hairline is a bell, which at 80% of its depth is 0.4 as wide as at its foot.
-    flatness = dip(0.8)[2] / np.maximum(at_foot, 0.1)
+    flatness = -np.subtract(*dip(0.8 * depth)) / np.maximum(last - first, 0.1)
+    halfway_in_grey = ((1 + (1 - depth) ** (1 / model.gamma)) / 2) ** model.gamma
+    first, last = dip(1 - halfway_in_grey)
+    at_half_depth = last - first
     shows_floor = np.clip((flatness - 0.42) / 0.12, 0, 1) * np.clip(at_half_depth - 3, 0, 1)
     widths = by_darkness + shows_floor * (at_half_depth - by_darkness)
-    return np.where(depth >= MIN_DEPTH, widths, np.nan)
+    offsets = np.clip((first + last) / 2 - count // 2, -search_px, search_px)
+    return np.where(depth >= MIN_DEPTH, widths, np.nan), np.where(
+        depth >= MIN_DEPTH_TO_FOLLOW, offsets, np.nan
+    )
 
 
 def _profiles(pixels: Rgb, points: Points, directions: Points, reach_px: int) -> Plane:
     """Grey levels across the crack at each point, averaged over three pixels along it."""
     across = np.arange(-reach_px, reach_px + 1, dtype=np.float32)[None, :, None]
-    along = np.float32([-1, 0, 1])[None, None, :]
-    (x, y), (dx, dy) = (np.float32(values.T[:, :, None, None]) for values in (points, directions))
+    along = np.arange(-1, 2, dtype=np.float32)[None, None, :]
+    (x, y), (dx, dy) = (values.T[:, :, None, None].astype(np.float32) for values in (points, directions))
     height, width = pixels.shape[:2]
     xs = np.clip(x + along * dx - across * dy, 0, width - 1)
     ys = np.clip(y + along * dy + across * dx, 0, height - 1)
     left, top = xs.astype(np.intp), ys.astype(np.intp)
+    xs, ys = xs % 1, ys % 1
     right, bottom = np.minimum(left + 1, width - 1), np.minimum(top + 1, height - 1)
     flat = pixels.reshape(-1, 3)
     # Interpolated here: OpenCV's `remap` stops at 32,767 pixels a side, and SciPy's needs a grey copy.
     a, b, c, d = (
         flat.take(row * width + column, axis=0) @ _LUMA for row in (top, bottom) for column in (left, right)
     )
-    upper, lower = a + (b - a) * (xs - left), c + (d - c) * (xs - left)
-    return np.asarray((upper + (lower - upper) * (ys - top)).mean(axis=2))
+    upper, lower = a + (b - a) * xs, c + (d - c) * xs
+    return np.asarray((upper + (lower - upper) * ys).mean(axis=2))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ml.arrays import Plane, Points, Rgb
-from ml.photo import shrink
+from ml.photo import halve
 from ml.scale.scale import Scale
 
 # Four markers at known places, so that a stray ArUco marker of unknown size gives no scale.
@@ -17,7 +17,7 @@ MARKERS_AT_MM = {731: (7.0, 7.0), 732: (138.0, 7.0), 733: (138.0, 68.0), 734: (7
 CELLS = 7  # Five of code and a border of one.
 
 PRINT_ERROR = 0.01
-SEARCH_SIDE_PX = 1600
+SEARCH_PIXELS = 4_000_000
 _DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_5X5_1000)
 
 
@@ -67,18 +67,19 @@ def _scale(to_photo: Plane, centre: Points, error: float) -> Scale:
 
 def _corners(pixels: Rgb) -> tuple[Points, Points]:
     """Markers are sought on a small copy, and their corners refined on the photo itself."""
-    small = cv2.cvtColor(shrink(pixels, SEARCH_SIDE_PX), cv2.COLOR_RGB2GRAY)
+    small, zoom = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), 1
+    while small.size > SEARCH_PIXELS:
+        small, zoom = halve(small), 2 * zoom
     parameters = cv2.aruco.DetectorParameters()
     parameters.adaptiveThreshWinSizeMin = parameters.adaptiveThreshWinSizeMax = 23
     parameters.adaptiveThreshConstant = 12  # Keeps the grain of concrete out of the search.
     quads, ids, _ = cv2.aruco.ArucoDetector(_DICTIONARY, parameters).detectMarkers(small)
-    zoom = np.divide(pixels.shape[1::-1], small.shape[::-1])
     on_photo, on_card = [], []
-    for quad, marker_id in zip(quads, [] if ids is None else ids.ravel(), strict=True):
+    for quad, marker_id in zip(quads, [] if ids is None else map(int, ids.ravel()), strict=True):
         if marker_id in MARKERS_AT_MM:
             rough = (quad.reshape(4, 2) + 0.5) * zoom - 0.5
             side_px = np.linalg.norm(rough - np.roll(rough, 1, axis=0), axis=1).min()
-            reach_px = int(np.clip(0.8 * side_px / CELLS, 2, 4 + 3 * zoom[0]))
+            reach_px = int(np.clip(0.8 * side_px / CELLS, 2, 4 + 3 * zoom))
             on_photo += [_refine(pixels, corner, reach_px) for corner in rough]
             on_card += [*_square(MARKERS_AT_MM[marker_id], MARKER_MM, MARKER_MM)]
     return np.array(on_photo, np.float64), np.array(on_card, np.float64)

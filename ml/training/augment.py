@@ -53,7 +53,7 @@ def add_rust_stain(rng: Generator, pixels: Rgb, label: Plane) -> tuple[Rgb, Plan
     streaks = cv2.resize(synthetic.smooth_noise(rng, size // 10, size, 4), (size, size))
     grain = 0.3 * streaks + 0.2 * synthetic.smooth_noise(rng, size, size, 7)
     amount = (np.exp(-(distance**2) + grain) * rng.uniform(0.8, 1.8)).astype(np.float32)
-    amount = np.ascontiguousarray(np.rot90(amount, rng.integers(4)))
+    amount = np.ascontiguousarray(np.rot90(amount, int(rng.integers(4))))
     absorption = np.array([rng.uniform(0.05, 0.35), rng.uniform(0.45, 0.65), rng.uniform(0.9, 1.3)])
     stained = pixels * np.exp(-amount[..., None] * absorption - 0.15 * amount[..., None] ** 3)
     return stained.astype(np.uint8), np.where(amount > 0.35, np.uint8(Kind.CORROSION), label)
@@ -100,7 +100,7 @@ def _add_formwork_line(rng: Generator, pixels: Rgb) -> Rgb:
 def _add_clutter(rng: Generator, pixels: Rgb) -> Rgb:
     """Things that are long, thin and no crack: joints, railings, cables and writing."""
     size = len(pixels)
-    ink = np.zeros((size, size), np.uint8)
+    ink: Plane = np.zeros((size, size), np.uint8)
     thickness = int(_log_uniform(rng, 1, 14))
     ends = _crossing(rng, size)
     kind = rng.choice(["straight", "curve", "writing"], p=[0.5, 0.25, 0.25])
@@ -149,7 +149,7 @@ def _reshoot(rng: Generator, pixels: Rgb, contrast: float) -> Rgb:
         sharpen = rng.uniform(0.3, 1.3)
         pixels = cv2.addWeighted(pixels, 1 + sharpen, cv2.GaussianBlur(pixels, (0, 0), 1.5), -sharpen, 0)
     if rng.random() < 0.3:
-        noise = synthetic.smooth_noise(rng, *pixels.shape[:2], rng.uniform(1, 2.5)) * rng.uniform(1, 6)
+        noise = synthetic.smooth_noise(rng, len(pixels), len(pixels), rng.uniform(1, 2.5)) * rng.uniform(1, 6)
         pixels = cv2.add(pixels, cv2.merge([noise] * 3), dtype=cv2.CV_8U)
     if rng.random() < 0.3:
         quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(45, 95))]

@@ -19,7 +19,7 @@ def export(network: nn.Module, folder: Path) -> str:
 
     Kernels are stored as float16, which halves the file; both engines widen them when they load.
     """
-    network = network.cpu().eval().to(memory_format=torch.contiguous_format)  # type: ignore[call-overload]
+    network = network.cpu().eval().to(memory_format=torch.contiguous_format)
     cells = {axis: GRID_PX * torch.export.Dim(name, min=1) for axis, name in ((2, "rows"), (3, "columns"))}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore", category=FutureWarning):

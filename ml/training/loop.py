@@ -46,7 +46,7 @@ def fit(network: nn.Module, sampler: CropSampler, out: Path, device: torch.devic
             logits = network(pixels.permute(0, 3, 1, 2)).float().contiguous()
         loss = segmentation_loss(logits, truth, known)
         optimiser.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
+        loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimiser.step()
         average.update_parameters(network)

@@ -13,6 +13,10 @@ from ml.measuring.regions import Region
 TOLERANCE_PX = 4  # Between centre lines, as in Benz and Rodehorst's OmniCrack30k (2024).
 
 
+def count(mask: Plane) -> int:
+    return int(np.count_nonzero(mask))
+
+
 def widen(mask: Plane, by_px: int) -> Plane:
     return np.asarray(cv2.dilate(mask.view(np.uint8), disk(by_px).astype(np.uint8)), bool)
 
@@ -26,8 +30,8 @@ def is_right(kind: Kind, truth: Plane, regions: list[Region]) -> list[bool]:
 def overlap(truth: Plane, predicted: Plane) -> Counter[str]:
     return Counter(
         pictures=1,
-        shared=np.count_nonzero(truth & predicted),
-        marked=np.count_nonzero(truth) + np.count_nonzero(predicted),
+        shared=count(truth & predicted),
+        marked=count(truth) + count(predicted),
         sound=int(not truth.any()),
         sound_flagged=int(predicted.any() and not truth.any()),
     )
@@ -36,9 +40,9 @@ def overlap(truth: Plane, predicted: Plane) -> Counter[str]:
 def line_overlap(truth: Plane, predicted: Plane) -> Counter[str]:
     labelled, traced = skeletonize(truth), skeletonize(predicted)
     return Counter(
-        line=np.count_nonzero(labelled),
-        line_found=np.count_nonzero(labelled & widen(traced, TOLERANCE_PX)),
-        line_invented=np.count_nonzero(traced & ~widen(labelled, TOLERANCE_PX)),
+        line=count(labelled),
+        line_found=count(labelled & widen(traced, TOLERANCE_PX)),
+        line_invented=count(traced & ~widen(labelled, TOLERANCE_PX)),
     )
 
 

@@ -17,8 +17,11 @@ from ml.training.crops import CropSampler
 from ml.training.dataset import Labelled, split, targets
 from ml.training.export import export
 from ml.training.loop import fit
+from ml.training.quantise import quantise
 from ml.training.recipe import Recipe
 from ml.training.tuning import Scored, choose_rule
+
+CALIBRATION_BATCHES = 6
 
 
 def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None = None) -> dict[str, Any]:
@@ -31,7 +34,10 @@ def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None
     network = NETWORKS[recipe.network](pretrained=start is None)
     if start:
         network.load_state_dict(load_file(start / WEIGHTS_FILE))
-    digest = export(fit(network, CropSampler(training, recipe), out, torch.device(device)), out)
+    sampler = CropSampler(training, recipe)
+    digest = export(fit(network, sampler, out, torch.device(device)), out)
+    if recipe.network == "cracks":  # The other network sees too few pixels for its speed to matter.
+        quantise(out, (crop for step in range(CALIBRATION_BATCHES) for crop in sampler.batch(step).pixels))
     chosen = {
         kind.slug: choose_rule(kind, pictures)
         for kind, pictures in score_validation(out, recipe.network, validation).items()

@@ -10,7 +10,7 @@ from skimage.morphology import skeletonize
 from ml.arrays import Plane, Values
 from ml.kinds import Kind
 from ml.model import Detection, Rule, candidates
-from ml.training.metrics import TOLERANCE_PX, is_right, widen
+from ml.training.metrics import TOLERANCE_PX, count, is_right, widen
 
 THRESHOLDS = (0.15, 0.2, 0.3, 0.4, 0.5, 0.6)
 MIN_CONFIDENCES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
@@ -28,7 +28,7 @@ class Scored:
 def choose_rule(kind: Kind, pictures: list[Scored]) -> tuple[Rule, dict[str, float]]:
     """The rule with the best overlap less false alarms, and those two figures."""
     truths = [skeletonize(p.truth) if kind == Kind.CRACK else p.truth for p in pictures]
-    marked = sum(map(np.count_nonzero, truths))
+    marked = sum(map(count, truths))
     sound = np.array([not truth.any() for truth in truths])
     trials = []
     for threshold in THRESHOLDS:
@@ -58,7 +58,7 @@ def _instances(kind: Kind, picture: Scored, truth: Plane, threshold: float) -> V
         near_truth = widen(truth, TOLERANCE_PX)
         # A labelled line can lie just off the region that found it; its own line then stands in.
         good = predicted & near_truth
-        credit = np.count_nonzero(hits) / max(1, np.count_nonzero(good))
+        credit = count(hits) / max(1, count(good))
     else:
         good, credit = predicted & truth, 1.0
     bad = predicted & ~good

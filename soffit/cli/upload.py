@@ -87,9 +87,7 @@ def _match_scale(client: "Client", file: Path, photo: dict[str, Any], mm_per_px:
     if photo["scale"] is None:
         client.post(f"photos/{photo['id']}/scale/", json={"source": "given", "mm_per_px": mm_per_px})
     elif photo["scale"]["mm_per_px"] != mm_per_px:
-        say(
-            f"{file}: keeps its scale of {photo['scale']['mm_per_px']:g} mm per pixel. Change it in the viewer."
-        )
+        say(f"{file}: keeps its scale of {photo['scale']['mm_per_px']:g} mm per pixel.")
 
 
 def _wait(client: "Client", survey: int, failures: Failures) -> None:

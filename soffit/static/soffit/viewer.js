@@ -54,7 +54,7 @@ function select(finding, { zoom }) {
   selected = finding;
   findings.forEach(paint);
   finding.row.scrollIntoView({ block: "nearest" });
-  if (zoom) map.fitBounds(finding.bounds, { padding: [60, 60], maxZoom: 1 });
+  if (zoom) map.fitBounds(finding.bounds, { padding: [60, 60], maxZoom: 1, animate: false });
 }
 
 function decide(finding, choice) {

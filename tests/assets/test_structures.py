@@ -1,0 +1,86 @@
+import gzip
+import json
+
+import pytest
+from django.core.exceptions import ValidationError
+
+from assets.access import Role
+from assets.models import Membership, Structure
+from assets.numbers import parse_number
+from soffit.accounts.models import User
+
+NEW = {"reference": "B-2", "name": "Ford Road", "latitude": 51.5, "longitude": -0.1}
+
+
+def test_four_fields_make_a_structure_in_the_users_portfolio(cast, inspector):
+    response = inspector.post("/api/v1/structures/", NEW, format="json")
+    assert response.status_code == 201
+    assert Structure.objects.get(pk=response.data["id"]).portfolio == cast.portfolio
+
+
+def test_an_administrators_first_structure_makes_a_portfolio(db, as_user):
+    client = as_user(User.objects.create_superuser("root"))
+    assert client.post("/api/v1/structures/", NEW).status_code == 201
+    assert client.get("/api/v1/portfolios/").data["count"] == 1
+
+
+def test_a_portfolio_is_never_guessed(cast, inspector):
+    Membership.objects.create(portfolio=cast.other_portfolio, user=cast.inspector, role=Role.INSPECTOR)
+    assert "portfolio" in inspector.post("/api/v1/structures/", NEW).data
+    assert inspector.post("/api/v1/structures/", NEW | {"portfolio": cast.portfolio.pk}).status_code == 201
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"reference": "b-1"},
+        {"latitude": 91},
+        {"latitude": "nan"},
+        {"longitude": ""},
+        {"name": ""},
+        {"name": "a\0"},
+    ],
+)
+@pytest.mark.parametrize(("url", "status"), [("/api/v1/structures/", 400), ("/structures/new/", 200)])
+def test_page_and_api_refuse_the_same_mistakes(inspector, url, status, change):
+    assert inspector.post(url, NEW | {"kind": "bridge"} | change).status_code == status
+    assert Structure.objects.count() == 1
+
+
+def test_a_position_may_have_decimal_commas(inspector):
+    inspector.post(
+        "/structures/new/", NEW | {"kind": "road", "latitude": " 45,123", "longitude": "\N{MINUS SIGN}7,5"}
+    )
+    assert Structure.objects.values_list("latitude", "longitude").get(reference="B-2") == (45.123, -7.5)
+
+
+def test_a_comma_that_could_mean_thousands_is_not_guessed():
+    assert parse_number("0,125") == 0.125
+    with pytest.raises(ValidationError, match=r"1250 or 1\.250"):
+        parse_number("1,250")
+
+
+def test_deleting_archives_and_can_be_undone(cast, as_user):
+    engineer, url = as_user(cast.engineer), f"/api/v1/structures/{cast.structure.pk}/"
+    assert engineer.delete(url).status_code == 204
+    assert engineer.get(url).status_code == engineer.get(cast.survey.get_absolute_url()).status_code == 404
+    assert "archived" in str(engineer.post("/api/v1/structures/", NEW | {"reference": "B-1"}).data)
+    engineer.post(f"/structures/{cast.structure.pk}/archive/", {"restore": ""})
+    assert engineer.get(cast.survey.get_absolute_url()).status_code == 200
+
+
+def test_the_map_sends_only_what_is_in_view(inspector):
+    def names(query):
+        return [row["name"] for row in inspector.get(f"/map/markers.json?{query}").json()["structures"]]
+
+    assert names("bbox=-2,53,-1,54") == names("q=mill") == ["Mill Lane"]
+    assert names("bbox=10,53,11,54") == names("q=ford") == []
+    assert inspector.get("/map/markers.json?bbox=north").status_code == 400
+
+
+def test_the_basemap_needs_no_other_server(inspector):
+    layers = json.loads(gzip.decompress(inspector.get("/map/basemap.json").content))
+    assert any(
+        abs(lat - 50.07) < 0.2 and abs(lng + 5.71) < 0.2 for ring in layers["land"] for lat, lng in ring
+    )
+    assert layers["borders"]

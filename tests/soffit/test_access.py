@@ -1,0 +1,141 @@
+"""Every route, as a stranger, as a member of another portfolio, and as each role."""
+
+import pytest
+from django.urls import get_resolver, reverse
+
+from assets.access import Role
+from assets.models import Element
+from inspection.models import RejectedFile
+from inspection.reports.survey_report import request_report
+from tests.pictures import cracked
+
+VIEWER, INSPECTOR, ENGINEER, ADMIN = Role
+# Route name, the row that it is about, and the least role for each method.
+ROW_ROUTES = [
+    ("portfolio", "portfolio", {"get": VIEWER, "post": ADMIN}),
+    ("rename-portfolio", "portfolio", {"get": ADMIN, "post": ADMIN}),
+    ("structure", "structure", {"get": VIEWER}),
+    ("edit-structure", "structure", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("archive-structure", "structure", {"post": ENGINEER}),
+    ("add-element", "structure", {"post": INSPECTOR}),
+    ("edit-element", "element", {"post": INSPECTOR}),
+    ("add-survey", "structure", {"post": INSPECTOR}),
+    ("survey", "survey", {"get": VIEWER}),
+    ("survey-results", "survey", {"get": VIEWER}),
+    ("edit-survey", "survey", {"post": INSPECTOR}),
+    ("archive-survey", "survey", {"post": INSPECTOR}),
+    ("survey-report", "survey", {"get": VIEWER}),
+    ("dismiss-file", "rejected", {"post": INSPECTOR}),
+    ("report", "report", {"get": VIEWER}),
+    ("photo", "photo", {"get": VIEWER}),
+    ("picture", "photo", {"get": VIEWER}),
+    ("api-portfolio-detail", "portfolio", {"get": VIEWER}),
+    ("api-structure-detail", "structure", {"get": VIEWER, "patch": INSPECTOR, "delete": ENGINEER}),
+    ("api-element-detail", "element", {"get": VIEWER, "patch": INSPECTOR}),
+    ("api-survey-detail", "survey", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
+    ("api-report", "survey", {"get": VIEWER}),
+    ("api-photo-detail", "photo", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
+    ("api-photo-original", "photo", {"get": VIEWER}),
+    ("api-photo-scale", "photo", {"post": INSPECTOR}),
+    ("api-photo-retry", "photo", {"post": INSPECTOR}),
+    ("api-finding-detail", "finding", {"get": VIEWER}),
+    ("api-finding-decision", "finding", {"post": INSPECTOR}),
+    ("api-defect-detail", "defect", {"get": VIEWER}),
+]
+LISTS = [
+    f"api-{name}-list"
+    for name in ("portfolio", "structure", "element", "survey", "photo", "finding", "defect")
+]
+PAGES = [
+    "map",
+    "markers",
+    "portfolios",
+    "add-structure",
+    "basemap",
+    "marker-sheet",
+    "change-password",
+    "api-root",
+]
+OPEN = ["health", "api-schema", "sign-in", "sign-out", "setup", "join"]
+
+
+@pytest.fixture
+def rows(cast, upload, work):
+    photo = upload(cracked())
+    work()
+    finding = photo.findings.get()
+    return vars(cast) | {
+        "photo": photo,
+        "finding": finding,
+        "defect": finding.defect,
+        "element": Element.objects.create(structure=cast.structure, name="Pier"),
+        "rejected": RejectedFile.objects.create(survey=cast.survey, name="a.jpg", reason="Empty."),
+        "report": request_report(cast.survey),
+    }
+
+
+def is_sent_to_sign_in(response):
+    return response.status_code == 401 or (
+        response.status_code == 302 and response.url.startswith("/sign-in/")
+    )
+
+
+def test_no_route_is_missing_from_these_tests():
+    routes = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
+    assert routes == {*(name for name, *_ in ROW_ROUTES), *LISTS, *PAGES, *OPEN}
+
+
+@pytest.mark.parametrize(("name", "row", "methods"), ROW_ROUTES, ids=[route[0] for route in ROW_ROUTES])
+def test_a_row_needs_membership_and_the_role(rows, as_user, name, row, methods):
+    url = reverse(name, args=[rows[row].pk, *(["full"] if name == "picture" else [])])
+    for method, least in methods.items():
+
+        def send(user, method=method):
+            return getattr(as_user(user), method)(url)
+
+        assert is_sent_to_sign_in(send(None))
+        assert send(rows["outsider"]).status_code == 404
+        for role in Role:
+            if role < least:
+                assert send(rows[role.name.lower()]).status_code == 403
+        assert send(rows[least.name.lower()]).status_code in (200, 204, 302, 400)
+
+
+def test_lists_hold_only_ones_own_rows(rows, as_user):
+    for name in LISTS:
+        ours, theirs = (
+            as_user(rows[who]).get(reverse(name)).data["results"] for who in ("viewer", "outsider")
+        )
+        assert len(ours) == 1
+        assert ours[0] not in theirs
+    for name in ("map", "markers"):
+        assert b"Mill Lane" in as_user(rows["viewer"]).get(reverse(name)).content
+        assert b"Mill Lane" not in as_user(rows["outsider"]).get(reverse(name)).content
+
+
+@pytest.mark.parametrize("name", LISTS + PAGES)
+def test_a_stranger_is_sent_to_sign_in(db, as_user, name):
+    assert is_sent_to_sign_in(as_user(None).get(reverse(name)))
+
+
+@pytest.mark.parametrize(
+    ("route", "parent"),
+    [("structure", "portfolio"), ("element", "structure"), ("survey", "structure"), ("photo", "survey")],
+)
+def test_adding_needs_the_inspector_role_in_the_parent(cast, as_user, route, parent):
+    url, fields = (
+        reverse(f"api-{route}-list"),
+        {parent: getattr(cast, parent).pk, "reference": "X", "name": "X"},
+    )
+    assert as_user(cast.viewer).post(url, fields).status_code == 403
+    assert "does not exist" in as_user(cast.outsider).post(url, fields).data[parent][0]
+
+
+def test_only_an_administrator_of_the_installation_adds_portfolios(cast, as_user):
+    assert as_user(cast.admin).post("/portfolios/", {"name": "Mine"}).status_code == 403
+
+
+def test_pages_allow_only_their_own_scripts(inspector):
+    policy = inspector.get("/")["Content-Security-Policy"]
+    assert "default-src 'self'" in policy
+    assert "unsafe" not in policy and "http" not in policy
