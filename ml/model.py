@@ -14,7 +14,8 @@ from ml.engines import Engine, OnnxEngine, TorchEngine
 from ml.errors import InputError
 from ml.kinds import NETWORK_KINDS, Kind
 from ml.measuring.regions import Region, split
-from ml.scoring import SCENE_SIDE_PX, context_scores, logit_of, native_scores, score_of
+from ml.pyramid import crack_scores
+from ml.scoring import SCENE_SIDE_PX, context_scores, logit_of, score_of
 
 SHIPPED = Path(__file__).with_name("weights")
 CARD_FILE = "model.json"
@@ -91,7 +92,7 @@ class Model:
 
 def score(engine: Engine, network: str, pixels: Rgb) -> dict[Kind, Plane]:
     if network == "cracks":
-        return {Kind.CRACK: native_scores(engine, pixels)}
+        return {Kind.CRACK: crack_scores(engine, pixels)}
     planes = context_scores(engine, pixels)
     size = np.minimum(pixels.shape[:2], AREA_DETAIL * np.array(planes[0].shape))[::-1].tolist()
     return {kind: cv2.resize(plane, size) for kind, plane in zip(NETWORK_KINDS[network], planes, strict=True)}

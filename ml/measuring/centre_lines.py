@@ -69,7 +69,8 @@ def _thin_block(mask: Plane, top: int, left: int) -> tuple[Values, Values, Value
         if 2 * radii.max() <= margin or margin >= _BLOCK_PX:
             break
         margin *= 2
-    ys, xs = np.nonzero(skeletonize(window))
+    # Something over two blocks thick has no line to trace, and thinning it would take minutes.
+    ys, xs = np.nonzero(skeletonize(window) if radii.max() <= _BLOCK_PX else radii < 0)
     radius = radii[ys, xs]
     ys, xs = ys + y0 - 1, xs + x0 - 1
     inside = (ys // _BLOCK_PX == top // _BLOCK_PX) & (xs // _BLOCK_PX == left // _BLOCK_PX)

@@ -68,8 +68,12 @@ def _instances(kind: Kind, picture: Scored, truth: Plane, threshold: float) -> V
 
 
 def _fit_logistic(evidence: Values, right: Values) -> list[float]:
+    """Validation holds few findings, so the fit is drawn towards the network's own mean score."""
+    prior = np.array([0.0, 1.0, 0.0])
+
     def cost(weights: Values) -> float:
         chance = expit(evidence @ weights).clip(1e-9, 1 - 1e-9)
-        return float(-np.log(np.where(right, chance, 1 - chance)).sum() + 0.1 * weights @ weights)
+        strain = (np.array([0.1, 3, 3]) * (weights - prior) ** 2).sum()
+        return float(strain - np.log(np.where(right, chance, 1 - chance)).sum())
 
-    return [round(weight, 4) for weight in minimize(cost, np.zeros(evidence.shape[1])).x.tolist()]
+    return [round(weight, 4) for weight in minimize(cost, prior).x.tolist()]

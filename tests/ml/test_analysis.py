@@ -41,6 +41,12 @@ def test_a_crack_across_tiles_is_one_finding(analyser):
     assert crack.length_px == pytest.approx(len(path) * synthetic.PATH_STEP_PX, rel=0.08)
 
 
+def test_a_crack_too_wide_for_native_pixels_is_found(analyser):
+    path = crack_path((80, 100), (1100, 800), width_px=60)
+    (crack,) = analyser.analyse(as_photo(cracked(60, path, surface(900, 1200)))).findings
+    assert crack.mean_width_px == pytest.approx(60, rel=0.05)
+
+
 def test_tiles_leave_no_seams(monkeypatch):
     engine, pixels = OnnxEngine(SHIPPED / "cracks"), cracked()[:470, :630]
     whole = scoring.native_scores(engine, pixels) > 128
