@@ -7,9 +7,9 @@ from rest_framework import mixins, serializers, viewsets
 
 from assets.access import Role
 from assets.models import ConditionSummary, Element, Portfolio, Structure
-from assets.numbers import NumberField
+from assets.numbers import NumberField, parse_latitude, parse_longitude, parse_quantity
 from assets.portfolios import only_portfolio
-from assets.rest import FixedParentSerializer, Parent, ScopedViewSet
+from assets.rest import FixedParentSerializer, IdFilter, Parent, ScopedViewSet
 
 
 class PortfolioSerializer(serializers.ModelSerializer[Portfolio]):
@@ -32,8 +32,8 @@ class SummarySerializer(serializers.ModelSerializer[ConditionSummary]):
 class StructureSerializer(FixedParentSerializer):
     parent_field = "portfolio"
     portfolio = Parent(Portfolio, required=False, help_text="Needed only by someone with several.")
-    latitude = NumberField(min_value=-90, max_value=90, required=False, allow_null=True)
-    longitude = NumberField(min_value=-180, max_value=180, required=False, allow_null=True)
+    latitude = NumberField(parse_latitude, min_value=-90, max_value=90, required=False, allow_null=True)
+    longitude = NumberField(parse_longitude, min_value=-180, max_value=180, required=False, allow_null=True)
     summary = SummarySerializer(read_only=True, allow_null=True)
 
     class Meta:
@@ -53,7 +53,7 @@ class StructureSerializer(FixedParentSerializer):
 
 class StructureFilter(filters.FilterSet):
     reference = filters.CharFilter(lookup_expr="iexact")
-    portfolio = filters.NumberFilter()
+    portfolio = IdFilter()
 
 
 class StructureViewSet(ScopedViewSet, viewsets.ModelViewSet[Structure]):
@@ -69,7 +69,7 @@ class StructureViewSet(ScopedViewSet, viewsets.ModelViewSet[Structure]):
 class ElementSerializer(FixedParentSerializer):
     parent_field = "structure"
     structure = Parent(Structure)
-    quantity = NumberField(min_value=0, required=False, allow_null=True)
+    quantity = NumberField(parse_quantity, min_value=0, required=False, allow_null=True)
 
     class Meta:
         model = Element
@@ -77,7 +77,7 @@ class ElementSerializer(FixedParentSerializer):
 
 
 class ElementFilter(filters.FilterSet):
-    structure = filters.NumberFilter()
+    structure = IdFilter()
 
 
 class ElementViewSet(

@@ -49,7 +49,8 @@ def set_role(portfolio: Portfolio, username: str, role: Role | None) -> str | No
     accounts = get_user_model().objects
     user, invitation = accounts.filter(username__iexact=username).first(), None
     if role is None:
-        Membership.objects.filter(portfolio=portfolio, user=user).delete()
+        if not Membership.objects.filter(portfolio=portfolio, user=user).delete()[0]:
+            raise ValidationError(f"{username} is not a member.")
         return None
     if user is None:
         user = accounts.create_user(username)

@@ -3,12 +3,23 @@
 from collections.abc import Callable
 from typing import Any
 
+from django import forms
 from django.db.models import QuerySet
+from django_filters import rest_framework as filters
 from rest_framework import serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from assets.access import Role, Scoped
+
+MAX_ID = 2**63 - 1
+
+
+class IdFilter(filters.NumberFilter):
+    field_class = forms.IntegerField
+
+    def __init__(self, field_name: str | None = None) -> None:
+        super().__init__(field_name, min_value=0, max_value=MAX_ID)
 
 
 class ScopedViewSet(viewsets.GenericViewSet):  # type: ignore[type-arg]
@@ -29,7 +40,11 @@ class Parent(serializers.PrimaryKeyRelatedField):  # type: ignore[type-arg]
     """The id of a row that the caller may add to. Another portfolio's row simply does not exist."""
 
     def __init__(self, model: type[Scoped], **options: Any) -> None:
-        super().__init__(queryset=model.objects.all(), pk_field=serializers.IntegerField(), **options)
+        super().__init__(
+            queryset=model.objects.all(),
+            pk_field=serializers.IntegerField(min_value=0, max_value=MAX_ID),
+            **options,
+        )
 
     def get_queryset(self) -> QuerySet[Any]:
         return super().get_queryset().visible_to(self.context["request"].user)  # type: ignore[union-attr]

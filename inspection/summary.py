@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from django.db import transaction
@@ -145,19 +146,25 @@ def changing(structure_id: int) -> Iterator[None]:
         _write_condition(structure_id)
 
 
+def latest_surveys(structure_id: int) -> list[Survey]:
+    """Those of the last day with any upload, latest first. One dated ahead hides none of them."""
+    photos = Photo.objects.filter(survey=OuterRef("pk"), archived_at=None)
+    uploads = Exists(photos) | Exists(RejectedFile.objects.filter(survey=OuterRef("pk")))
+    surveys = list(Survey.objects.filter(uploads, structure=structure_id, archived_at=None))
+    last_day = max((each.date for each in surveys if each.date <= timezone.localdate()), default=date.min)
+    return [survey for survey in surveys if survey.date >= last_day]
+
+
 def _write_condition(structure_id: int) -> None:
-    """From the last day on which photos were taken, however many surveys share that day."""
-    surveys = Survey.objects.filter(structure=structure_id, archived_at=None)
-    with_photos = surveys.filter(Exists(Photo.objects.filter(survey=OuterRef("pk"), archived_at=None)))
-    latest = with_photos.aggregate(day=Max("date"))["day"]
-    if latest is None:
+    surveys = latest_surveys(structure_id)
+    if not surveys:
         ConditionSummary.objects.filter(structure=structure_id).delete()
         return
-    summary = summarise(dict.fromkeys(surveys.filter(date=latest).values_list("pk", flat=True), 0))[0]
+    summary = summarise({survey.pk: 0 for survey in surveys})[0]
     ConditionSummary(
         structure_id=structure_id,
         status=summary.status,
-        surveyed_on=latest,
+        surveyed_on=surveys[0].date,
         findings=summary.findings,
         max_width_mm=summary.max_width_mm,
         description=summary.description,

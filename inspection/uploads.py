@@ -1,6 +1,7 @@
 """Taking a file into a survey."""
 
 import hashlib
+import sys
 from typing import Any
 
 from django.core.files import File
@@ -23,22 +24,21 @@ def add_photo(
 
     An unreadable file raises `InputError`, and stays listed on the survey with the reason.
     """
-    name = file.name or "photo"
+    name, sha256 = file.name or "photo", _sha256(file)
     try:
         with pictures.decoding_slots:
             # Decoded to the end, since only that shows a truncated file.
             decoded = read_photo(file, max_side_px=pictures.COPIES["thumbnail"][0])
     except InputError as error:
         with changing(survey.structure_id):
-            RejectedFile.objects.update_or_create(survey=survey, name=name, defaults={"reason": str(error)})
+            RejectedFile.objects.get_or_create(
+                survey=survey, name=name, sha256=sha256, size=file.size, defaults={"reason": str(error)}
+            )
         raise
-    digest = hashlib.sha256()
-    for chunk in file.chunks():
-        digest.update(chunk)
-    sha256 = digest.hexdigest()
     stored = pictures.original_name(sha256)
     if not default_storage.exists(stored):
-        default_storage.save(stored, file)
+        # A large upload is a temporary file, which storage would move; it is read again below.
+        default_storage.save(stored, File(file.file))
         pictures.store_copy(sha256, decoded, "thumbnail")
 
     metadata = decoded.metadata
@@ -54,7 +54,10 @@ def add_photo(
         "uploaded_by": user,
     }
     with changing(survey.structure_id):
-        RejectedFile.objects.filter(survey=survey, name=name).delete()
+        # Cameras reuse names, so this replaces only a file that was the beginning of this very one.
+        for rejected in RejectedFile.objects.filter(survey=survey, name=name, size__gt=0):
+            if _sha256(file, rejected.size) == rejected.sha256:
+                rejected.delete()
         photo, added = Photo.objects.get_or_create(survey=survey, sha256=sha256, defaults=details)
         if photo.archived_at:
             photo.archived_at, added = None, True
@@ -64,3 +67,12 @@ def add_photo(
         if photo.analysis is None or photo.analysis.state == State.FAILED:
             queue_analysis(photo)
     return photo, added
+
+
+def _sha256(file: "File[bytes]", length: int = sys.maxsize) -> str:
+    digest = hashlib.sha256()
+    file.seek(0)
+    while chunk := file.read(min(length, 2**20)):
+        digest.update(chunk)
+        length -= len(chunk)
+    return digest.hexdigest()

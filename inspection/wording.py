@@ -70,8 +70,10 @@ def sizes(finding: Finding) -> dict[str, str]:
     else:
         words["extent"] = f"{finding.area_px:,} px²" if finding.area_mm2 is None else _area(finding.area_mm2)
     if finding.max_width_mm is not None:
-        words["mean_width"] = f"{finding.mean_width_mm:.2f} mm"
-        words["max_width"] = f"{finding.max_width_mm:.2f} ± {max(finding.width_error_mm or 0, 0.01):.2f} mm"
+        error_mm = max(finding.width_error_mm or 0, 0.01)
+        places = 2 if error_mm < 1 else 1 if error_mm < 10 else 0
+        words["mean_width"] = f"{finding.mean_width_mm:.{places}f} mm"
+        words["max_width"] = f"{finding.max_width_mm:.{places}f} ± {error_mm:.{places}f} mm"
     elif finding.max_width_px is not None:
         words["mean_width"] = f"{finding.mean_width_px:.1f} px"
         words["max_width"] = f"{finding.max_width_px:.1f} ± {finding.width_error_px:.1f} px"

@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 
 from ml.analysis import Result
+from ml.errors import InputError
 from ml.finding import Finding
 from ml.overlay import draw
 from ml.photo import Photo, shrink, to_jpeg
@@ -31,6 +32,9 @@ def write_outputs(
 
 def remove_outputs(stem: Path) -> None:
     """So that an earlier run's result cannot stand for a photo that has now failed."""
+    earlier = Path(f"{stem}.json")
+    if earlier.exists() and b'"looked_for"' not in earlier.read_bytes():  # Labelme's are named alike.
+        raise InputError(f"{earlier} was not written by Soffit, and is left alone. Use another --out.")
     for ending in (".json", ".mask.png", ".overlay.jpg"):
         Path(f"{stem}{ending}").unlink(missing_ok=True)
 

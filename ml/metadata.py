@@ -2,13 +2,18 @@
 
 import math
 import re
+import warnings
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from PIL import Image
 from PIL.ExifTags import GPS, IFD, Base
+
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # Of damaged tags.
 
 FULL_FRAME_DIAGONAL_MM = 43.27
 _MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
@@ -22,6 +27,7 @@ _MERCATOR_CODES = {3395, 3785, 3857}  # Their metres are true only at the equato
 
 @dataclass(frozen=True)
 class Metadata:
+    orientation: int = 1
     taken_at: datetime | None = None  # Without a zone when the camera recorded none.
     latitude: float | None = None
     longitude: float | None = None
@@ -30,22 +36,33 @@ class Metadata:
     ground_mm_per_px: float | None = None  # An orthophoto's stated pixel size.
 
 
-def read_metadata(image: Image.Image) -> Metadata:
-    """A missing or nonsensical tag is simply unknown: it never costs the user the photo."""
-    exif = image.getexif()
-    camera, gps = exif.get_ifd(IFD.Exif), exif.get_ifd(IFD.GPSInfo)
+def read_metadata(image: Image.Image, size: tuple[int, int]) -> Metadata:
+    """A missing, damaged or nonsensical tag is simply unknown: it never costs the user the photo."""
+    exif = _tags(image.getexif)
+    camera, gps = (_tags(partial(_directory, image, ifd)) for ifd in (IFD.Exif, IFD.GPSInfo))
     latitude = _degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef), 90)
     longitude = _degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef), 180)
     if latitude is None or longitude is None or latitude == longitude == 0:  # 0, 0 is "no fix".
         latitude = longitude = None
     return Metadata(
+        orientation=int(_positive(exif.get(Base.Orientation)) or 1),
         taken_at=_taken_at(camera),
         latitude=latitude,
         longitude=longitude,
-        focal_length_px=_focal_length_px(camera, image.size),
+        focal_length_px=_focal_length_px(camera, size),
         laser_range_m=_laser_range_m(image.info.get("xmp")),
         ground_mm_per_px=_ground_mm_per_px(exif),
     )
+
+
+def _directory(image: Image.Image, ifd: int) -> dict[int, Any]:
+    return image.getexif().get_ifd(ifd)
+
+
+def _tags(read: Callable[[], Mapping[int, Any]]) -> dict[int, Any]:
+    with suppress(Exception):  # Pillow raises errors of every type on a damaged directory.
+        return dict(read())
+    return {}
 
 
 def _positive(value: Any) -> float | None:
@@ -74,21 +91,17 @@ def _degrees(parts: Any, hemisphere: Any, limit: int) -> float | None:
 
 
 def _focal_length_px(camera: dict[int, Any], size: tuple[int, int]) -> float | None:
-    """Unknown for a cropped photo, whose pixels no longer span the sensor."""
-    shot = [_positive(camera.get(tag)) for tag in (Base.ExifImageWidth, Base.ExifImageHeight)]
-    reduction = 1.0
-    if shot[0] and shot[1]:
-        short, long = (now / then for now, then in zip(sorted(size), sorted([shot[0], shot[1]]), strict=True))
-        if not math.isclose(short, long, rel_tol=0.01):
-            return None
-        reduction = long
+    """Unknown when the picture is not the size that the camera gave it: a crop looks like a resize."""
+    shot = [_positive(camera.get(tag)) or 0 for tag in (Base.ExifImageWidth, Base.ExifImageHeight)]
+    if all(shot) and not math.isclose(math.prod(shot), math.prod(size), rel_tol=0.02):
+        return None
     if equivalent_mm := _positive(camera.get(Base.FocalLengthIn35mmFilm)):
         return equivalent_mm * math.hypot(*size) / FULL_FRAME_DIAGONAL_MM
     focal_mm = _positive(camera.get(Base.FocalLength))
     px_per_unit = _positive(camera.get(Base.FocalPlaneXResolution))
     mm_per_unit = _MM_PER_RESOLUTION_UNIT.get(camera.get(Base.FocalPlaneResolutionUnit, 2))
     if focal_mm and px_per_unit and mm_per_unit:
-        return focal_mm * px_per_unit / mm_per_unit * reduction
+        return focal_mm * px_per_unit / mm_per_unit
     return None
 
 
@@ -105,7 +118,7 @@ def _laser_range_m(xmp: Any) -> float | None:
     return _positive(distance[1])
 
 
-def _ground_mm_per_px(tags: Image.Exif) -> float | None:
+def _ground_mm_per_px(tags: dict[int, Any]) -> float | None:
     """Only for square pixels in a projection whose units are stated lengths on the ground."""
     size, directory = tags.get(_PIXEL_SCALE_TAG), tags.get(_GEO_KEYS_TAG)
     if not (isinstance(size, tuple) and isinstance(directory, tuple) and len(size) >= 2):

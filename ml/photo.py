@@ -1,6 +1,7 @@
 """The one place where picture files become pixels: decoded whole, upright, as 8-bit RGB."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,16 +10,17 @@ from typing import IO, TypeAlias
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+import simplejpeg
+from PIL import Image, UnidentifiedImageError
+from PIL.JpegImagePlugin import JpegImageFile
 from pillow_heif import register_heif_opener
 
-from ml.arrays import Plane, Rgb
+from ml.arrays import Rgb
 from ml.errors import InputError
-from ml.kinds import Kind
 from ml.metadata import Metadata, read_metadata
 
 register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours, which `_opened` enforces.
+Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is lower than ours, which `opened` enforces.
 
 FORMATS = ("JPEG", "PNG", "HEIF", "WEBP", "TIFF")
 MAX_MEGAPIXELS = 250
@@ -49,36 +51,19 @@ class Photo:
 
 def read_photo(source: Source, *, max_side_px: int | None = None) -> Photo:
     """Decode a photo. With `max_side_px` it is shrunk to fit, which for a JPEG is also quicker."""
-    with _opened(source) as image:
-        metadata = read_metadata(image)
+    with opened(source) as image:
         size = image.size
         if max_side_px and max(size) > max_side_px:
             image.draft("RGB", _fitted(size, max_side_px))
+        if isinstance(image, JpegImageFile):
+            _check_jpeg_is_whole(image)
         image.load()
-        # Asked only now: Pillow turns a TIFF upright as it loads, and then drops the tag.
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-        swap, rows, columns = _UPRIGHT.get(orientation, (False, 1, 1))
+        # Asked only now: Pillow turns a TIFF upright as it loads, and then drops that tag.
+        metadata = read_metadata(image, size)
+        swap, rows, columns = _UPRIGHT.get(metadata.orientation, (False, 1, 1))
         pixels = _upright_rgb(image, swap, rows, columns)
     width, height = size[::-1] if swap else size
     return Photo(shrink(pixels, max_side_px) if max_side_px else pixels, width, height, metadata)
-
-
-def read_mask(path: Path, shape: tuple[int, ...], *, numbered: bool | None = None) -> Plane:
-    """A mask as class numbers. Unless it is `numbered`, white marks a crack.
-
-    Left to itself, a mask counts as numbered when it holds a class number and no mid grey.
-    """
-    with _opened(path) as image:
-        if image.size[::-1] != shape:
-            found, wanted = f"{image.width}x{image.height}", f"{shape[1]}x{shape[0]}"
-            raise InputError(f"The mask is {found} pixels, but the upright photo is {wanted}.")
-        # A palette's indices are class numbers, unless it is only a way to store black and white.
-        indexed = image.mode == "P" and np.asarray(image).max() <= max(Kind)
-        values = np.asarray(image if indexed else image.convert("L"))
-    if numbered is None:
-        counts = cv2.calcHist([values], [0], None, [256], [0, 256]).ravel()
-        numbered = bool(counts[1 : max(Kind) + 1].any() and not counts[max(Kind) + 1 : 255].any())
-    return values if numbered else (values > 127).astype(np.uint8)
 
 
 def shrink(pixels: Rgb, max_side_px: int) -> Rgb:
@@ -113,7 +98,7 @@ def _fitted(size: tuple[int, int], max_side_px: int) -> tuple[int, int]:
 
 
 @contextmanager
-def _opened(source: Source) -> Iterator[Image.Image]:
+def opened(source: Source) -> Iterator[Image.Image]:
     """Open within the limits, and put whatever goes wrong while decoding in a user's words."""
     try:
         with Image.open(source, formats=FORMATS) as image:
@@ -129,21 +114,38 @@ def _opened(source: Source) -> Iterator[Image.Image]:
         raise InputError(f"The file {reason}.") from error
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise InputError(f"{error.strerror}: {error.filename}.") from error
-    except (OSError, SyntaxError, ValueError, EOFError, RuntimeError) as error:
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:  # Decoders raise errors of every type on bad data.
         raise InputError("The picture is truncated or damaged. Copy it from the camera again.") from error
+
+
+def _check_jpeg_is_whole(image: JpegImageFile) -> None:
+    """Where picture data is missing before the end marker, Pillow paints grey and says nothing."""
+    assert image.fp is not None
+    image.fp.seek(0)
+    try:
+        simplejpeg.decode_jpeg(image.fp.read(), "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        # Its other complaints, such as padding between markers, are common in sound files.
+        if re.search("premature end|bad Huffman|instead of RST", str(error), re.IGNORECASE):
+            raise
 
 
 def _upright_rgb(image: Image.Image, swap: bool, rows: int, columns: int) -> Rgb:
     """Copy strip by strip: converting a 250-megapixel picture whole would take gigabytes more."""
     if image.mode == "F":
         raise InputError("The picture holds floating-point values. Save it with 8 or 16 bits.")
-    white = _white_level(image)
+    white, backdrop = _white_level(image), _backdrop(image)
     upright = np.empty((*(image.size if swap else image.size[::-1]), 3), np.uint8)
     step = max(16, _STRIP_PIXELS // image.width)
     for top in range(0, image.height, step):
         bottom = min(top + step, image.height)
         strip = image.crop((0, top, image.width, bottom))
-        if white:
+        if backdrop:
+            strip = strip.convert("RGBA")
+            strip.paste(backdrop, mask=strip.getchannel("A").point([255] + [0] * 255))
+        elif white:
             strip = Image.fromarray(cv2.convertScaleAbs(np.asarray(strip, np.float32), alpha=255 / white))
         part = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
         part = cv2.transpose(part) if swap else part
@@ -159,4 +161,17 @@ def _white_level(image: Image.Image) -> int | None:
     """For grey pictures deeper than 8 bits, which Pillow would clip. Sensors often fill only 12."""
     if not image.mode.startswith("I"):
         return None
-    return 4095 if np.asarray(image).max() <= 4095 else 65535
+    return 4095 if np.percentile(np.asarray(_sample(image)), 99.9) <= 4095 else 65535  # Past any hot pixels.
+
+
+def _backdrop(image: Image.Image) -> tuple[int, ...] | None:
+    """The mean colour, for wholly transparent pixels: they are stored as black, which looks like a crack."""
+    if not image.has_transparency_data or image.mode.startswith("I"):
+        return None
+    sample = np.asarray(_sample(image).convert("RGBA"))
+    seen = sample[sample[..., 3] > 0]
+    return tuple(seen.mean(axis=0).astype(int).tolist()) if len(seen) else None
+
+
+def _sample(image: Image.Image) -> Image.Image:
+    return image.resize((128, 128), Image.Resampling.NEAREST)

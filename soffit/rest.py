@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.core import exceptions
+from django.db import IntegrityError
 from rest_framework.exceptions import ValidationError
 from rest_framework.pagination import PageNumberPagination
 from rest_framework.response import Response
@@ -22,6 +23,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
     if isinstance(error, InputError):
         error = ValidationError({"detail": str(error)})
+    elif isinstance(error, IntegrityError):
+        return Response({"detail": "Another request has just added the same thing."}, 409)
     elif isinstance(error, exceptions.ValidationError):
         error = ValidationError(getattr(error, "message_dict", None) or {"detail": " ".join(error.messages)})
     return exception_handler(error, context)

@@ -50,6 +50,7 @@ def bad_files():
     whole = encode(cracked())
     return [
         ("truncated.jpg", whole[: len(whole) // 2], "truncated"),
+        ("patched.jpg", whole[: len(whole) // 4] + b"\xff\xd9", "truncated"),
         ("empty.jpg", b"", "empty"),
         ("notes.jpg", b"Pier 3, east face", "not a readable"),
     ]

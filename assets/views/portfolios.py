@@ -2,6 +2,7 @@
 
 from django.conf import settings
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -25,13 +26,17 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     )
     form, link = MemberForm(request.POST or None), None
     if form.is_valid():
-        invitation = set_role(portfolio, **form.cleaned_data)
-        if not invitation:
-            messages.success(
-                request, f"Saved the role of the existing account {form.cleaned_data['username']}."
-            )
-            return redirect(portfolio if portfolio.allows(request.user, Role.VIEWER) else "portfolios")
-        form, link = MemberForm(), request.build_absolute_uri(settings.PUBLIC_URL + invitation)
+        try:
+            invitation = set_role(portfolio, **form.cleaned_data)
+        except ValidationError as error:
+            form.add_error("username", error)
+        else:
+            if not invitation:
+                messages.success(
+                    request, f"Saved the change to {form.cleaned_data['username']}, an existing account."
+                )
+                return redirect(portfolio if portfolio.allows(request.user, Role.VIEWER) else "portfolios")
+            form, link = MemberForm(), request.build_absolute_uri(settings.PUBLIC_URL + invitation)
     archived = Structure.objects.visible_to(request.user, Role.ENGINEER, archived_too=True)
     context = {
         "portfolio": portfolio,

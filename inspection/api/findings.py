@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from assets.rest import ScopedViewSet
+from assets.rest import IdFilter, ScopedViewSet
 from inspection import changes
 from inspection.models import Decision, Defect, Finding, Verdict
 from inspection.models.findings import GEOMETRY, KINDS
@@ -35,10 +35,10 @@ class DecisionSerializer(serializers.ModelSerializer[Decision]):
 
 
 class FindingFilter(filters.FilterSet):
-    survey = filters.NumberFilter("photo__survey")
-    structure = filters.NumberFilter("photo__survey__structure")
-    photo = filters.NumberFilter()
-    defect = filters.NumberFilter()
+    survey = IdFilter("photo__survey")
+    structure = IdFilter("photo__survey__structure")
+    photo = IdFilter()
+    defect = IdFilter()
     kind = filters.ChoiceFilter(choices=KINDS)
     verdict = filters.ChoiceFilter(choices=Verdict.choices)
 
@@ -69,7 +69,7 @@ class DefectSerializer(serializers.ModelSerializer[Defect]):
 
 
 class DefectFilter(filters.FilterSet):
-    structure = filters.NumberFilter()
+    structure = IdFilter()
     kind = filters.ChoiceFilter(choices=KINDS)
 
 

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Any
 
 from django.http import FileResponse
@@ -6,12 +7,13 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assets.models import Element
-from assets.numbers import NumberField
-from assets.rest import Parent, ScopedViewSet, once_per_page
+from assets.numbers import NumberField, parse_number
+from assets.rest import IdFilter, Parent, ScopedViewSet, once_per_page
 from inspection import changes
 from inspection.models import Calibration, Photo, State, Survey
 from inspection.uploads import add_photo
@@ -84,7 +86,7 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
 class UploadSerializer(serializers.Serializer[Any]):
     survey = Parent(Survey)
     file = serializers.FileField(allow_empty_file=True)
-    mm_per_px = NumberField(required=False, allow_null=True)
+    mm_per_px = NumberField(partial(parse_number, unit="mm"), required=False, allow_null=True)
 
     def validate_mm_per_px(self, value: float | None) -> Scale | None:
         try:
@@ -103,12 +105,12 @@ class SetScaleSerializer(serializers.Serializer[Any]):
     }
 
     source = serializers.ChoiceField(list(NEEDS))  # type: ignore[assignment]
-    mm_per_px = NumberField(required=False)
+    mm_per_px = NumberField(partial(parse_number, unit="mm"), required=False)
     points = serializers.ListField(
         child=NumberField(), min_length=4, max_length=4, required=False, help_text="x1, y1, x2, y2"
     )
-    length_mm = NumberField(required=False)
-    distance_m = NumberField(required=False)
+    length_mm = NumberField(partial(parse_number, unit="mm", often_thousands=True), required=False)
+    distance_m = NumberField(partial(parse_number, unit="m"), required=False)
 
     def scale_for(self, photo: Photo) -> Scale | None:
         self.is_valid(raise_exception=True)
@@ -132,7 +134,7 @@ class SetScaleSerializer(serializers.Serializer[Any]):
 
 
 class PhotoFilter(filters.FilterSet):
-    survey = filters.NumberFilter()
+    survey = IdFilter()
     sha256 = filters.CharFilter()
     state = filters.ChoiceFilter("analysis__state", choices=State.choices)
 
@@ -182,6 +184,8 @@ class PhotoViewSet(
     def original(self, request: Request, pk: str) -> FileResponse:
         """The bytes that were uploaded."""
         photo = self.get_object()
+        if not photo.file.storage.exists(photo.file.name):
+            raise NotFound("The stored photo is missing. Upload it again.")
         return FileResponse(
             photo.file.open("rb"),
             as_attachment=True,

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from assets.models import Status, Structure
-from assets.rest import FixedParentSerializer, Parent, ScopedViewSet, once_per_page
+from assets.rest import FixedParentSerializer, IdFilter, Parent, ScopedViewSet, once_per_page
 from inspection import changes
 from inspection.models import RejectedFile, Report, State, Survey
 from inspection.reports import survey_report
@@ -54,7 +54,7 @@ class SurveySerializer(FixedParentSerializer):
 
 
 class SurveyFilter(filters.FilterSet):
-    structure = filters.NumberFilter()
+    structure = IdFilter()
     date = filters.DateFilter()
 
 

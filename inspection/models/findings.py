@@ -54,7 +54,9 @@ class FindingQuerySet(ScopedQuerySet["Finding"]):
         return self.select_related("defect", "photo").defer(*GEOMETRY)
 
     def widest_first(self) -> Self:
-        by_size = (models.F(name).desc(nulls_last=True) for name in ("max_width_mm", "area_mm2"))
+        by_size = (
+            models.F(name).desc(nulls_last=True) for name in ("max_width_mm", "max_width_px", "area_mm2")
+        )
         return self.order_by(*by_size, "-area_px", "pk")
 
 

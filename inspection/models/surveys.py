@@ -1,4 +1,7 @@
+from datetime import date, timedelta
+
 from django.conf import settings
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -7,11 +10,16 @@ from assets.access import Scoped, through
 from assets.models import Structure
 
 
+def validate_survey_date(day: date) -> None:
+    if not date(1900, 1, 1) <= day <= timezone.localdate() + timedelta(days=366):
+        raise ValidationError("Check the year: it must be from 1900 to a year from now.")
+
+
 class Survey(Scoped):
     """One visit to a structure."""
 
     structure = models.ForeignKey(Structure, models.PROTECT, related_name="surveys")
-    date = models.DateField(default=timezone.localdate)
+    date = models.DateField(default=timezone.localdate, validators=[validate_survey_date])
     title = models.CharField(max_length=200, blank=True, help_text="Optional, such as Routine inspection.")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, editable=False)
     archived_at = models.DateTimeField(null=True, editable=False)
@@ -33,13 +41,15 @@ class RejectedFile(Scoped):
 
     survey = models.ForeignKey(Survey, models.PROTECT, related_name="rejected_files")
     name = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField(default=0)
+    sha256 = models.CharField(max_length=64)
     reason = models.TextField()
 
     portfolio_path, archive_paths = through("survey", Survey)
 
     class Meta:
         ordering = ["name"]
-        constraints = [models.UniqueConstraint(fields=["survey", "name"], name="one_rejection_per_name")]
+        constraints = [models.UniqueConstraint(fields=["survey", "name", "sha256"], name="rejected_once")]
 
     def __str__(self) -> str:
         return self.name

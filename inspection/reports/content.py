@@ -70,6 +70,7 @@ def _photo(photo: Photo, number: int, findings: list[Finding]) -> dict[str, Any]
         "text": outcome.text,
         "aspect": photo.height / photo.width,
         "element": photo.element and photo.element.name,
+        "taken": photo.taken_at and photo.taken_at[:16].replace("T", " "),
         "calibration": photo.calibration_id,
         "scale": str(photo.calibration or "None: sizes are in pixels"),
         "finest_crack": wording.finest_crack(photo),

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,7 +10,6 @@ from tempfile import TemporaryDirectory
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.http import FileResponse
-from django.utils.text import slugify
 
 from inspection import jobs
 from inspection.models import Finding, Photo, Report, State, Survey
@@ -45,7 +45,7 @@ def wait_for(report: Report, seconds: float) -> None:
 
 def download(report: Report) -> FileResponse:
     survey = report.survey
-    name = slugify(f"{survey.structure.reference} {survey.date}", allow_unicode=True)
+    name = re.sub(r"\W+", "-", f"{survey.structure.reference} {survey.date}").strip("-")
     return FileResponse(report.file.open("rb"), as_attachment=True, filename=f"{name}.pdf")
 
 

@@ -7,15 +7,14 @@ from django.shortcuts import render
 from assets.access import Role
 from assets.models import Structure
 from inspection.models import Finding, Survey
-from inspection.summary import summarise_each
+from inspection.summary import latest_surveys, summarise_each
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     structure = Structure.objects.select_related("portfolio", "summary").get_for(request.user, pk)
     surveys = Survey.objects.filter(structure=structure)
     summaries = summarise_each(surveys)
-    latest = structure.summary.surveyed_on if hasattr(structure, "summary") else None
-    findings = Finding.objects.standing().filter(photo__survey__in=[s for s in surveys if s.date == latest])
+    findings = Finding.objects.standing().filter(photo__survey__in=latest_surveys(pk))
     context = {
         "structure": structure,
         "surveys": [(survey, summaries[survey.pk]) for survey in surveys if not survey.archived_at],

@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from assets.access import Role
+from assets.forms import EditForm
 from assets.models import Structure
 from inspection import changes
 from inspection.models import Finding, Photo, RejectedFile, Survey
@@ -18,7 +19,7 @@ from inspection.summary import changing, summary_of
 from inspection.wording import outcomes
 
 
-class SurveyForm(forms.ModelForm):  # type: ignore[type-arg]
+class SurveyForm(EditForm):
     date = forms.DateField(
         input_formats=["%Y-%m-%d"], widget=forms.DateInput({"type": "date", "data-today": True}, "%Y-%m-%d")
     )
@@ -41,7 +42,9 @@ def _form_page(request: HttpRequest, survey: Survey) -> HttpResponse:
     form = SurveyForm(request.POST or None, instance=survey, initial={} if survey.pk else {"date": None})
     if form.is_valid():
         with changing(survey.structure_id):
-            return redirect(form.save())
+            # Posting the form twice, or again after going back, opens the survey that it made.
+            same = Survey.objects.live().filter(structure=survey.structure_id, **form.cleaned_data)
+            return redirect((survey.pk is None and same.first()) or form.save())
     return render(request, "inspection/survey_form.html", {"form": form, "survey": survey})
 
 

@@ -39,7 +39,7 @@ def from_two_points(ends: Sequence[float], length_mm: float, size: tuple[int, in
 def from_distance(distance_m: float, focal_length_px: float | None) -> Scale:
     if focal_length_px is None:
         raise InputError(
-            "The photo does not record its focal length and sensor size, or was cropped, so a "
+            "The photo does not record its focal length and sensor size, or was cropped or resized, so a "
             "distance gives no scale. Use two points or a typed scale."
         )
     if not distance_m > 0:

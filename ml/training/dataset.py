@@ -13,7 +13,8 @@ import numpy as np
 from ml.arrays import Plane, Rgb
 from ml.errors import InputError
 from ml.kinds import IGNORE, NETWORK_KINDS, Kind
-from ml.photo import read_mask, read_photo
+from ml.masks import read_mask
+from ml.photo import read_photo
 from ml.training.recipe import Recipe
 
 

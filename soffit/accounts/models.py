@@ -1,12 +1,20 @@
 import hashlib
 import secrets
+from typing import ClassVar
 
-from django.contrib.auth.models import AbstractUser
+from django.contrib.auth.models import AbstractUser, UserManager
 from django.db import models
+
+
+class Users(UserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(username__iexact=username)  # Tablets capitalise the first letter.
 
 
 class User(AbstractUser):
     """A superuser administers the installation. Anyone else sees only their own portfolios."""
+
+    objects: ClassVar[Users] = Users()
 
 
 class Token(models.Model):

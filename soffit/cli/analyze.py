@@ -39,12 +39,15 @@ def analyze(
     """Find and measure the defects in photos, or in folders of them."""
     from ml.analysis import Analyser, measure_given
     from ml.files import remove_outputs, write_outputs
-    from ml.photo import read_mask, read_photo
+    from ml.masks import read_mask
+    from ml.photo import read_photo
     from ml.scale import sources
 
     if [mm_per_px, distance_m, two_points].count(None) < 2:
         raise click.UsageError("Give only one of --mm-per-px, --distance-m and --two-points.")
     given = None if mm_per_px is None else sources.given(mm_per_px)
+    if masks and masks.resolve() == out.resolve() and any(masks.glob("*.mask.png")):
+        raise click.UsageError("--out would overwrite the masks in --masks. Use another folder.")
     files = photo_files(paths)
     analyser = None if masks else Analyser(device, models)
     try:
@@ -65,7 +68,7 @@ def analyze(
                 result = analyser.analyse(photo)
             else:
                 assert masks is not None
-                result = measure_given(photo, read_mask(masks / f"{file.stem}.png", photo.pixels.shape[:2]))
+                result = measure_given(photo, read_mask(_mask_of(file, masks), photo.pixels.shape[:2]))
             write_outputs(out / name, file.name, photo, result, scale or result.scale, overlay=not no_overlay)
             findings += len(result.findings)
             if not result.quality.usable:
@@ -79,6 +82,12 @@ def analyze(
         )
     )
     sys.exit(1 if failures.count else 0)
+
+
+def _mask_of(file: Path, masks: Path) -> Path:
+    """`NAME.png`, or else Soffit's own `NAME.mask.png`, which someone may have corrected."""
+    plain, own = (masks / f"{file.stem}{ending}" for ending in (".png", ".mask.png"))
+    return own if own.exists() and not plain.exists() else plain
 
 
 def _output_names(files: list[Path]) -> list[str]:

@@ -9,7 +9,9 @@ from tqdm import tqdm
 
 from ml.errors import InputError
 
-SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp", ".tif", ".tiff"})
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".heic", ".heif", ".hif", ".webp", ".tif", ".tiff"}
+)
 # Pictures that Soffit cannot read are still taken, so that they are refused by name, not passed over.
 _OTHER_PICTURES = frozenset({".arw", ".avif", ".bmp", ".cr2", ".cr3", ".dng", ".gif", ".nef", ".orf", ".raf"})
 _OWN_OUTPUTS = (".mask.png", ".overlay.jpg")
@@ -58,3 +60,5 @@ class Failures:
             self.add(file, error)
         except OSError as error:
             self.add(file, error.strerror or error)
+        except Exception as error:  # A fault of ours on one photo must not lose the rest of the batch.
+            self.add(file, f"An unexpected error stopped it: {error!r}")

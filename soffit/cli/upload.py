@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sys
 import time
 from datetime import date, datetime
@@ -43,6 +44,8 @@ def upload(
 
     scale = {} if mm_per_px is None else {"mm_per_px": given(mm_per_px).mm_per_px}
     files = photo_files(paths)
+    if not any(file.is_file() for file in files):
+        raise InputError(f"There is no such file or folder: {files[0]}")
     client = Client(server, token)
     survey = _survey(client, reference, portfolio, day.date() if day else date.today())
     held = {photo["sha256"]: photo for photo in client.every("photos/", survey=survey)}
@@ -51,12 +54,16 @@ def upload(
         try:
             with file.open("rb") as stream:
                 digest = hashlib.file_digest(stream, "sha256").hexdigest()
-                if photo := held.get(digest):
+                if (photo := held.get(digest)) and photo["state"] != "failed":  # Resending retries it.
                     _match_scale(client, file, photo, mm_per_px)
                     duplicates += 1
                     continue
                 fields = {"survey": survey, **scale}
-                held[digest] = client.post("photos/", data=fields, files={"file": (file.name, stream)})
+                held[digest] = client.post(
+                    "photos/",
+                    data=fields,
+                    files={"file": (os.fsencode(file.name).decode(errors="replace"), stream)},
+                )
                 uploaded += 1
         except Refused as refusal:
             failures.add(file, refusal)
@@ -77,7 +84,9 @@ def _survey(client: "Client", reference: str, portfolio: int | None, day: date) 
         ids = ", ".join(str(structure["portfolio"]) for structure in structures)
         raise InputError(f"Portfolios {ids} each have a structure {reference!r}. Choose with --portfolio.")
     key = {"structure": structures[0]["id"], "date": day.isoformat()}
-    return int((client.every("surveys/", **key) or [client.post("surveys/", json=key)])[0]["id"])
+    return int(
+        (client.every("surveys/", **key) or [client.post("surveys/", json=key)])[-1]["id"]
+    )  # The first made.
 
 
 def _match_scale(client: "Client", file: Path, photo: dict[str, Any], mm_per_px: float | None) -> None:

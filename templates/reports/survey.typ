@@ -107,10 +107,10 @@
       #strong[Photo #photo.number: #breakable(photo.name)]#if photo.element != none [ · #breakable(photo.element)] \
       #text(fill: if photo.status == "unusable" { warning } else { ink }, photo.text)
       #v(-0.4em)
-      #image(str(photo.number) + ".jpg", height: calc.min(98mm, 174mm * photo.aspect), alt: photo.text)
+      #image(str(photo.number) + ".jpg", height: calc.min(if photo.aspect > 1 { 170mm } else { 100mm }, 174mm * photo.aspect), alt: photo.text)
       #v(-0.5em)
       #text(9pt, fill: muted)[
-        Scale: #photo.scale.
+        #if photo.taken != none [Taken #photo.taken.] Scale: #photo.scale.
         #if photo.finest_crack != none [Finest crack that it could show: about #photo.finest_crack.]
       ]
     ] #label("photo-" + str(photo.number))

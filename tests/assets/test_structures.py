@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 
 from assets.access import Role
 from assets.models import Membership, Structure
-from assets.numbers import parse_number
+from assets.numbers import parse_latitude, parse_number, parse_quantity
 from soffit.accounts.models import User
 
 NEW = {"reference": "B-2", "name": "Ford Road", "latitude": 51.5, "longitude": -0.1}
@@ -54,10 +54,37 @@ def test_a_position_may_have_decimal_commas(inspector):
     assert Structure.objects.values_list("latitude", "longitude").get(reference="B-2") == (45.123, -7.5)
 
 
-def test_a_comma_that_could_mean_thousands_is_not_guessed():
-    assert parse_number("0,125") == 0.125
-    with pytest.raises(ValidationError, match=r"1250 or 1\.250"):
-        parse_number("1,250")
+@pytest.mark.parametrize(
+    "typed", ["-12.58", "12,58 s", "S 12.58°", "12°34'48\"S", "-12 34 48", "12° 34.8' S", -12.58]
+)
+def test_a_latitude_in_any_usual_spelling(typed):
+    assert parse_latitude(typed) == pytest.approx(-12.58)
+
+
+@pytest.mark.parametrize("typed", ["12.58 W", "-12.58 S", "12 61", "53.8 1.5", "5_3", "53.8, -1.5"])
+def test_a_doubtful_latitude_is_refused(typed):
+    with pytest.raises(ValidationError):
+        parse_latitude(typed)
+
+
+def test_a_separator_that_could_mean_thousands_is_not_guessed():
+    assert [parse_number(typed, "mm") for typed in ("0,125", "1.250", "100 MM")] == [0.125, 1.25, 100]
+    for typed in ("1,250", "1.250"):
+        with pytest.raises(ValidationError, match=r"1250 or 1\.2500"):
+            parse_quantity(typed)
+
+
+def test_an_edit_from_a_stale_page_keeps_another_persons_change(cast, inspector):
+    seen = {"reference": "B-1", "name": "Mill Lane", "kind": "bridge", "latitude": 53.8, "longitude": -1.5}
+    form = seen | {f"initial-{name}": value for name, value in seen.items()}
+    for change in ({"latitude": 54}, {"name": "Mill Road"}):
+        assert inspector.post(f"/structures/{cast.structure.pk}/edit/", form | change).status_code == 302
+    assert Structure.objects.values_list("name", "latitude").get() == ("Mill Road", 54)
+
+
+def test_an_impossible_id_is_the_callers_error(inspector):
+    assert inspector.get(f"/api/v1/structures/?portfolio={10**30}").status_code == 400
+    assert inspector.post("/api/v1/structures/", NEW | {"portfolio": 10**30}).status_code == 400
 
 
 def test_deleting_archives_and_can_be_undone(cast, as_user):

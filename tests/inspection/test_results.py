@@ -1,8 +1,11 @@
 """What pages, the map and the API say of a survey."""
 
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -10,7 +13,7 @@ from assets.models import ConditionSummary, Element, Structure
 from inspection.models import Analysis, Calibration, Decision, Finding, Survey
 from ml import synthetic
 from ml.scale.sources import given
-from tests.pictures import blurred, cracked, surface
+from tests.pictures import blurred, crack_path, cracked, surface
 
 
 def pages(cast, photo):
@@ -96,10 +99,36 @@ def test_the_map_shows_the_latest_survey_whatever_the_order_of_entry(cast, uploa
     Survey.objects.create(structure=cast.structure, date="2030-01-01")
     work()
     assert ConditionSummary.objects.get().status == "defects"
-    inspector.patch(f"/api/v1/surveys/{older.pk}/", {"date": "2027-01-01"})
+    inspector.patch(f"/api/v1/surveys/{older.pk}/", {"date": "2026-06-01"})
     assert ConditionSummary.objects.get().status == "clear"
     inspector.delete(f"/api/v1/surveys/{older.pk}/")
     assert ConditionSummary.objects.get().status == "defects"
+
+
+def test_neither_a_future_date_nor_unreadable_files_turn_the_map_green(cast, upload, work, inspector):
+    upload()
+    upload(
+        surface(), survey=Survey.objects.create(structure=cast.structure, date=date.today() + timedelta(90))
+    )
+    work()
+    assert ConditionSummary.objects.get().status == "defects"
+    assert inspector.patch(f"/api/v1/surveys/{cast.survey.pk}/", {"date": "2962-01-01"}).status_code == 400
+    newest = Survey.objects.create(structure=cast.structure)
+    inspector.post("/api/v1/photos/", {"survey": newest.pk, "file": SimpleUploadedFile("a.jpg", b"")})
+    assert ConditionSummary.objects.get().status == "incomplete"
+
+
+def test_starting_a_survey_twice_makes_one(cast, inspector):
+    url = f"/structures/{cast.structure.pk}/surveys/new/"
+    assert len({inspector.post(url, {"date": "2026-07-01"}).url for _ in range(2)}) == 1
+
+
+def test_cracks_with_no_scale_are_listed_widest_first(cast, upload, work, inspector):
+    upload(cracked(2)), upload(cracked(6, crack_path(end=(300, 200))))
+    work()
+    page = inspector.get(cast.survey.get_absolute_url())
+    assert [finding.defect.label for finding in page.context["page"]] == ["C-002", "C-001"]
+    assert page["Cache-Control"] == "no-store"
 
 
 def test_defects_are_numbered_through_a_structure(upload, work, inspector):

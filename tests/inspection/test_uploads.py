@@ -23,6 +23,11 @@ def test_the_original_comes_back_unchanged(send, inspector):
     assert inspector.get(f"/api/v1/photos/{photo['id']}/original/").getvalue() == GOOD
 
 
+def test_an_upload_too_large_for_memory_is_stored_whole(send, inspector, settings):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE = 1000
+    assert inspector.get(f"/api/v1/photos/{send().data['id']}/original/").getvalue() == GOOD
+
+
 def test_the_same_bytes_are_one_photo_in_a_survey_and_one_file_in_all(cast, send, settings):
     assert [send(name).status_code for name in ("a.jpg", "b.jpg")] == [201, 200]
     assert send(survey=Survey.objects.create(structure=cast.structure).pk).status_code == 201
@@ -31,14 +36,16 @@ def test_the_same_bytes_are_one_photo_in_a_survey_and_one_file_in_all(cast, send
 
 
 @pytest.mark.parametrize(("name", "content", "reason"), bad_files(), ids=lambda value: str(value)[:14])
-def test_a_bad_file_stays_listed_until_it_is_replaced(cast, send, inspector, name, content, reason):
+def test_a_bad_file_stays_listed_until_the_whole_of_it_arrives(cast, send, inspector, name, content, reason):
     refusal = send(name, content)
     assert (refusal.status_code, reason in refusal.data["detail"]) == (400, True)
     assert not Photo.objects.exists()
     page = inspector.get(cast.survey.get_absolute_url()).text
     assert name in page and reason in page and "Nothing found" not in page
+    send(name, encode(cracked(seed=1)))  # Another photo that happens to have the same name.
+    assert cast.survey.rejected_files.exists()
     send(name)
-    assert not cast.survey.rejected_files.exists()
+    assert cast.survey.rejected_files.exists() == (name != "truncated.jpg")
 
 
 @pytest.mark.parametrize("typed", ["0", "-1", "nan", "1e9", "0.1 mm?"])

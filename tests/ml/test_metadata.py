@@ -57,12 +57,22 @@ def test_time_has_a_zone_only_when_the_camera_gave_one(time, zone, expected):
     assert (taken_at and taken_at.isoformat()) == expected
 
 
-def test_focal_length_follows_a_resize_but_not_a_crop():
+def test_focal_length_is_unknown_once_the_picture_has_been_cropped_or_resized():
     sensor = {Base.FocalLength: 10, Base.FocalPlaneXResolution: 1000, Base.FocalPlaneResolutionUnit: 3}
-    halved = photo_with(sensor | {Base.ExifImageWidth: 1280, Base.ExifImageHeight: 960})
-    cropped = photo_with(sensor | {Base.ExifImageWidth: 1280, Base.ExifImageHeight: 480})
-    assert halved.metadata.focal_length_px == pytest.approx(500)
-    assert cropped.metadata.focal_length_px is None
+    whole = photo_with(sensor | {Base.ExifImageWidth: 640, Base.ExifImageHeight: 480})
+    altered = photo_with(sensor | {Base.ExifImageWidth: 1280, Base.ExifImageHeight: 960})
+    assert whole.metadata.focal_length_px == pytest.approx(1000)
+    assert altered.metadata.focal_length_px is None
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
+@pytest.mark.parametrize(
+    "exif",
+    [b"II*\0\x08", b"garbage!", b"II*\0\x08\0\0\0\x01\0\x25\x88\x09\0\x01\0\0\0\xf0\xff\xff\xff\0\0\0\0"],
+)
+def test_damaged_exif_does_not_cost_the_photo(format, exif):
+    photo = decode(encode(surface(), format, exif=b"Exif\0\0" + exif, dpi=(300, 300)))
+    assert (photo.width, photo.metadata.latitude) == (640, None)
 
 
 def test_a_laser_range_gives_a_scale():

@@ -6,7 +6,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from ml.errors import InputError
-from ml.photo import read_mask
+from ml.masks import read_mask
 from tests.pictures import bad_files, cracked, decode, encode
 
 PLAIN = cracked()
@@ -94,6 +94,42 @@ def test_a_picture_over_the_limit_is_refused_from_its_header():
 def test_masks_are_white_on_black_or_class_numbers(tmp_path, stored, mode, expected):
     Image.fromarray(np.uint8([stored])).convert(mode).save(tmp_path / "mask.png")
     assert read_mask(tmp_path / "mask.png", (1, len(stored))).tolist() == [expected]
+
+
+@pytest.mark.parametrize(
+    ("background", "stroke"),
+    [
+        ((0, 0, 0, 255), (255, 0, 0, 255)),
+        ((255, 255, 255, 0), (255, 255, 255, 255)),
+        ((0, 0, 0, 0), (0, 0, 0, 255)),
+    ],
+    ids=["red on black", "white on transparent", "black on transparent"],
+)
+def test_masks_from_drawing_programs(tmp_path, background, stroke):
+    Image.fromarray(np.uint8([[background, stroke]])).save(tmp_path / "mask.png")
+    assert read_mask(tmp_path / "mask.png", (1, 2)).tolist() == [[0, 1]]
+
+
+def test_a_palette_is_read_by_colour_only_when_it_is_black_and_white(tmp_path):
+    for palette, expected in (([255] * 3 + [0] * 3, [[1, 0]]), ([0, 0, 0, 128, 0, 0], [[0, 1]])):
+        image = Image.fromarray(np.uint8([[0, 1]]))
+        image.putpalette(palette)
+        image.save(tmp_path / "mask.png")
+        assert read_mask(tmp_path / "mask.png", (1, 2)).tolist() == expected
+
+
+def test_an_inverted_mask_is_refused(tmp_path):
+    Image.fromarray(np.uint8([[255] * 9 + [0]])).save(tmp_path / "mask.png")
+    with pytest.raises(InputError, match="mostly white"):
+        read_mask(tmp_path / "mask.png", (1, 10))
+
+
+def test_a_transparent_gap_is_not_a_dark_line():
+    rgba = np.dstack([PLAIN, np.full(PLAIN.shape[:2], 200, np.uint8)])
+    rgba[:, 20:30] = 0
+    pixels = decode(encode(rgba, "PNG")).pixels
+    assert difference(pixels[:, 30:], PLAIN[:, 30:]) == 0
+    assert difference(pixels[:, 20:30], PLAIN[:, 20:30]) < 20
 
 
 def test_a_mask_of_another_size_is_refused(tmp_path):

@@ -59,7 +59,7 @@ def test_bad_files_are_named_and_the_rest_are_done(analyze, tmp_path):
     (tmp_path / "in" / "soft.jpg").write_bytes(encode(blurred()))
     result = analyze(tmp_path / "missing.jpg")
     assert result.exit_code == 1
-    assert json.loads(result.stdout) == {"analysed": 2, "unusable": 1, "failed": 4, "findings": 1}
+    assert json.loads(result.stdout) == {"analysed": 2, "unusable": 1, "failed": 5, "findings": 1}
     for name, _, reason in [*bad_files(), ("missing.jpg", b"", "No such file"), ("soft.jpg", b"", "blurred")]:
         assert any(name in line and reason in line for line in result.stderr.splitlines())
 
@@ -69,6 +69,13 @@ def test_an_earlier_result_does_not_stand_for_a_photo_that_now_fails(analyze, tm
     (tmp_path / "in" / "pier.v2.JPG").write_bytes(b"")
     analyze()
     assert not list((tmp_path / "out").iterdir())
+
+
+def test_someone_elses_json_is_not_overwritten(analyze, tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / "pier.v2.json").write_text('{"shapes": []}')
+    assert analyze().exit_code == 1
+    assert written(tmp_path) == {"shapes": []}
 
 
 def test_photos_with_one_name_keep_separate_results(analyze, tmp_path):

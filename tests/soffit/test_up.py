@@ -47,14 +47,14 @@ def test_upload_analysis_and_report(site):
 
     first = upload(site, "--date", "2026-05-04", "--wait")
     survey = json.loads(first.stdout)["survey"]
-    assert json.loads(first.stdout) == {"survey": survey, "uploaded": 3, "duplicates": 0, "rejected": 3}
+    assert json.loads(first.stdout) == {"survey": survey, "uploaded": 3, "duplicates": 0, "rejected": 4}
     assert first.returncode == 1
     for name, _, reason in bad_files():
         assert any(name in line and reason in line for line in first.stderr.splitlines())
     assert [f["mean_width_mm"] for f in api.get(f"findings/?survey={survey}").json()["results"]] == [None] * 3
 
     again = upload(site, "--date", "2026-05-04", "--mm-per-px", "0.2")
-    assert json.loads(again.stdout) == {"survey": survey, "uploaded": 0, "duplicates": 3, "rejected": 3}
+    assert json.loads(again.stdout) == {"survey": survey, "uploaded": 0, "duplicates": 3, "rejected": 4}
     findings = api.get(f"findings/?survey={survey}").json()["results"]
     assert [finding["mean_width_mm"] for finding in findings] == pytest.approx([0.6] * 3, abs=0.07)
     assert api.get(f"surveys/{survey}/report.pdf").content.startswith(b"%PDF")

@@ -29,7 +29,8 @@ async function drawOutlines(map) {
 
 function pin(position, kind, { text = "", title = "" } = {}) {
   const iconSize = [Math.max(26, 12 + 8 * text.length), 26];
-  return L.marker(position, { title, icon: L.divIcon({ className: `pin ${kind}`, html: text, iconSize }) });
+  const zIndexOffset = { defects: 200, incomplete: 100 }[kind] ?? 0; // A sound neighbour must not hide them.
+  return L.marker(position, { title, zIndexOffset, icon: L.divIcon({ className: `pin ${kind}`, html: text, iconSize }) });
 }
 
 function showOne(map, zoom) {

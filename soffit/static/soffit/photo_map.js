@@ -17,7 +17,8 @@ export function showPhoto(container) {
     attributionControl: false,
     maxBounds: whole.pad(1),
   });
-  map.fitBounds(whole).setMinZoom(Math.min(0, map.getZoom() - 1));
+  const fit = () => map.fitBounds(whole, { paddingTopLeft: [8, 8], paddingBottomRight: [8, 64] }); // Clear of the tools.
+  fit().setMinZoom(Math.min(0, map.getZoom() - 1));
   L.imageOverlay(preview, whole, { pane: "tilePane" }).addTo(map);
 
   // The full picture is fetched only once the preview has run out of pixels.
@@ -33,5 +34,5 @@ export function showPhoto(container) {
   }
   map.on("zoomend", onZoom);
   onZoom();
-  return { map, whole };
+  return { map, fit };
 }

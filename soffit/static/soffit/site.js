@@ -4,6 +4,11 @@ for (const form of document.querySelectorAll("form[data-confirm]")) {
   form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault());
 }
 
+// A double click must not post twice.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+});
+
 // The server's today is in UTC, which is often not the inspector's.
 for (const input of document.querySelectorAll("input[data-today]:not([value])")) {
   const now = new Date();
@@ -17,6 +22,3 @@ document.addEventListener("htmx:beforeSwap", (event) => {
     location.reload();
   }
 });
-
-// A page restored by the back button would show results from before the latest changes.
-addEventListener("pageshow", (event) => event.persisted && location.reload());

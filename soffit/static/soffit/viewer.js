@@ -5,7 +5,7 @@ import { showPhoto, toLatLng, toPixel } from "./photo_map.js";
 const byId = (id) => document.getElementById(id);
 const container = byId("photo");
 const { api, status, survey } = container.dataset;
-const { map, whole } = showPhoto(container);
+const { map, fit } = showPhoto(container);
 const overlay = L.layerGroup().addTo(map);
 const findings = JSON.parse(byId("shapes").textContent).map(addFinding);
 let selected;
@@ -31,9 +31,10 @@ function addFinding({ id, label, colour, box, outline, widest }) {
   const bounds = L.latLngBounds(toLatLng(box.slice(0, 2)), toLatLng(box.slice(2)));
   const finding = { id, row, shape, tag, bounds, hasWidth: Boolean(widest) };
   row.querySelector(".swatch").style.background = colour;
-  row.addEventListener("click", ({ target }) =>
-    target.dataset.decide ? decide(finding, target.dataset.decide) : select(finding, { zoom: true }),
-  );
+  row.addEventListener("click", ({ target, detail: clicks }) => {
+    if (!target.dataset.decide) select(finding, { zoom: true });
+    else if (clicks < 2) decide(finding, target.dataset.decide); // A double click would withdraw it.
+  });
   shape.on("click", () => picking || select(finding, { zoom: false }));
   return finding;
 }
@@ -74,7 +75,12 @@ function pickTwoPoints() {
   return new Promise((resolve) => {
     const points = [];
     const marks = L.layerGroup().addTo(map);
-    const onClick = ({ latlng }) => {
+    const onClick = ({ latlng, originalEvent }) => {
+      if (originalEvent.detail > 1) {
+        points.length = 0; // A double click zooms, and picks nothing.
+        marks.clearLayers();
+        return;
+      }
       points.push(...toPixel(latlng));
       L.circleMarker(latlng, { radius: 5, color: "#fff", fillColor: "#1a62c0", fillOpacity: 1 }).addTo(marks);
       byId("prompt").textContent = "Now click the other end.";
@@ -86,7 +92,7 @@ function pickTwoPoints() {
     picking = { marks, onClick };
     map.on("click", onClick);
     container.classList.add("picking");
-    Object.assign(byId("prompt"), { hidden: false, textContent: "Click one end of the known length. Zoom in to be exact." });
+    Object.assign(byId("prompt"), { hidden: false, textContent: "Click one end of the known length. Scroll or pinch to zoom." });
   });
 }
 
@@ -124,7 +130,7 @@ byId("overlay").addEventListener("click", ({ target }) => {
   map[show ? "addLayer" : "removeLayer"](overlay);
   target.setAttribute("aria-pressed", show);
 });
-byId("fit").addEventListener("click", () => map.fitBounds(whole));
+byId("fit").addEventListener("click", fit);
 byId("native").addEventListener("click", () => map.setView(selected?.tag.getLatLng() ?? map.getCenter(), 0));
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape") stopPicking();
