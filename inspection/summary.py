@@ -79,7 +79,7 @@ class Summary:
             sentences.append(f"Nothing found in {_counted(self.photos, 'photo{s}')}")
         if self.max_width_mm is not None:
             which = "Widest crack with a scale" if self.cracks_without_mm else "Widest crack"
-            sentences.append(f"{which}: {self.max_width_mm:.2f} mm")
+            sentences.append(f"{which}: {self.max_width_mm:.{2 if self.max_width_mm < 10 else 0}f} mm")
         if self.gaps:
             sentences.append(", ".join(self.gaps))
         return ". ".join(sentences or ["No photos yet"]) + "."

@@ -13,6 +13,7 @@ MIN_SIDE_PX = 32  # Of a reduced copy.
 WIDE_REDUCTIONS = (4, 8)
 WIDE_BRUSH_PX, MIN_WIDE_PX = 9, 800  # In the reduced copy.
 SURE_WIDE = 0.9
+MIN_ELONGATION = 5  # Length over greatest width: a core hole is wide and dark too.
 OPEN_SHADE = 0.6  # An open crack is at most this bright, against the surface beside it.
 
 
@@ -46,10 +47,13 @@ def _sure_and_wide(pixels: Rgb, scores: Plane) -> Plane:
     """Finer cracks show in a reduced copy too, but as thin strokes, or as bundles that are not dark."""
     brush = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (WIDE_BRUSH_PX, WIDE_BRUSH_PX))
     wide = cv2.morphologyEx((scores > score_of(0.5)).view(np.uint8), cv2.MORPH_OPEN, brush) > 0
+    radii = cv2.distanceTransform(wide.view(np.uint8), cv2.DIST_L2, 3)
     kept = np.zeros_like(scores)
     for region in split(wide):
         inside = np.s_[region.ys, region.xs]
-        if len(region.ys) >= MIN_WIDE_PX and scores[inside].mean() >= score_of(SURE_WIDE):
+        if len(region.ys) >= max(MIN_WIDE_PX, MIN_ELONGATION * (2 * radii[inside].max()) ** 2) and scores[
+            inside
+        ].mean() >= score_of(SURE_WIDE):
             left, top, right, bottom = region.box
             box = np.s_[max(0, top - 8) : bottom + 8, max(0, left - 8) : right + 8]
             beside = pixels[box][(cv2.dilate(wide[box].view(np.uint8), brush) > 0) & ~wide[box]]

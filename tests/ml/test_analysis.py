@@ -47,6 +47,16 @@ def test_a_crack_too_wide_for_native_pixels_is_found(analyser):
     assert crack.mean_width_px == pytest.approx(60, rel=0.05)
 
 
+def test_a_core_hole_does_not_become_the_cracks_width(analyser):
+    path = crack_path((80, 100), (1100, 800))
+    pixels = cracked(4, path, surface(900, 1200))
+    cv2.circle(pixels, path[len(path) // 2].astype(int).tolist(), 90, (25, 25, 25), -1)
+    cracks = [
+        finding for finding in analyser.analyse(as_photo(pixels)).findings if finding.kind == Kind.CRACK
+    ]
+    assert max(crack.max_width_px for crack in cracks) < 8
+
+
 def test_tiles_leave_no_seams(monkeypatch):
     engine, pixels = OnnxEngine(SHIPPED / "cracks"), cracked()[:470, :630]
     whole = scoring.native_scores(engine, pixels) > 128
