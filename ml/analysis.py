@@ -22,6 +22,7 @@ from ml.scale import Scale
 from ml.scale.marker import card_outline
 from ml.scale.sources import found_in
 
+SURE_IN_UNUSABLE = 0.9  # Blur and darkness make the networks imagine things, but an obvious defect counts.
 # Later kinds are drawn over earlier ones in the mask.
 _LAYERS = (Kind.EFFLORESCENCE, Kind.SPALLING, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
 
@@ -64,8 +65,13 @@ class Analyser:
         self.version = " ".join(model.card.version for model in self._models)
 
     def analyse(self, photo: Photo) -> Result:
-        scale = found_in(photo)
+        scale, quality = found_in(photo), judge(photo.pixels)
         found = {kind: each for model in self._models for kind, each in model.detect(photo.pixels).items()}
+        if not quality.usable:
+            found = {
+                kind: each.only([(chance or 0) >= SURE_IN_UNUSABLE for chance in each.confidences])
+                for kind, each in found.items()
+            }
         if scale and scale.source == "marker":
             card = card_outline(scale) / (photo.width, photo.height)
             found = {kind: off_card(each, card) for kind, each in found.items()}
@@ -74,7 +80,7 @@ class Analyser:
         )
         found[Kind.CRACK] = cracks_outside_spalls(found[Kind.CRACK], found[Kind.SPALLING])
         findings, mask = _measure(photo.pixels, found)
-        return Result(findings, mask, judge(photo.pixels), scale, sorted(found), self.version)
+        return Result(findings, mask, quality, scale, sorted(found), self.version)
 
 
 def measure_given(photo: Photo, mask: Plane) -> Result:
