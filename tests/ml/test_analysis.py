@@ -76,7 +76,11 @@ def test_a_rust_stain_is_outlined(analyser):
     stained, label = add_rust_stain(
         np.random.default_rng(4), surface(320, 320), np.zeros((320, 320), np.uint8)
     )
-    result = analyser.analyse(as_photo(cv2.resize(stained, (1600, 1600))))
+    grain = 4 * synthetic.smooth_noise(np.random.default_rng(0), 1600, 1600, 2.5)  # Enlarging alone blurs.
+    result = analyser.analyse(
+        as_photo((cv2.resize(stained, (1600, 1600)) + grain[..., None]).clip(0, 255).astype(np.uint8))
+    )
+    assert result.quality.usable
     found = result.mask[2::5, 2::5] == Kind.CORROSION
     assert (found & (label > 0)).sum() / (found | (label > 0)).sum() > 0.5
     outlined = sum(finding.area_px for finding in result.findings if finding.kind == Kind.CORROSION)
