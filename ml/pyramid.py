@@ -51,12 +51,12 @@ def _sure_and_wide(pixels: Rgb, scores: Plane) -> Plane:
     kept = np.zeros_like(scores)
     for region in split(wide):
         inside = np.s_[region.ys, region.xs]
-        if len(region.ys) >= max(MIN_WIDE_PX, MIN_ELONGATION * (2 * radii[inside].max()) ** 2) and scores[
-            inside
-        ].mean() >= score_of(SURE_WIDE):
-            left, top, right, bottom = region.box
-            box = np.s_[max(0, top - 8) : bottom + 8, max(0, left - 8) : right + 8]
-            beside = pixels[box][(cv2.dilate(wide[box].view(np.uint8), brush) > 0) & ~wide[box]]
-            if beside.size and np.median(pixels[inside]) <= OPEN_SHADE * np.median(beside):
-                kept[inside] = scores[inside]
+        least_px = max(MIN_WIDE_PX, MIN_ELONGATION * (2 * radii[inside].max()) ** 2)
+        if len(region.ys) < least_px or scores[inside].mean() < score_of(SURE_WIDE):
+            continue
+        left, top, right, bottom = region.box
+        box = np.s_[max(0, top - 8) : bottom + 8, max(0, left - 8) : right + 8]
+        beside = pixels[box][(cv2.dilate(wide[box].view(np.uint8), brush) > 0) & ~wide[box]]
+        if beside.size and np.median(pixels[inside]) <= OPEN_SHADE * np.median(beside):
+            kept[inside] = scores[inside]
     return kept
