@@ -30,7 +30,7 @@ def augment_cracks(rng: Generator, pixels: Rgb, label: Plane) -> tuple[Rgb, Plan
 def augment_areas(rng: Generator, pixels: Rgb, label: Plane) -> tuple[Rgb, Plane]:
     """The labelled rust photos are contrast-equalised, so harshness must not give rust away."""
     contrast = _log_uniform(rng, 0.7, 1.3)
-    if pixels.std() > 55:
+    if pixels[::4, ::4].std() > 55:
         if rng.random() < 0.4:
             contrast = _log_uniform(rng, 0.35, 0.8)
     elif not label.any() and rng.random() < 0.25:

@@ -60,8 +60,10 @@ def split(data: Path, recipe: Recipe) -> tuple[list[Labelled], list[Labelled]]:
                 picture = Labelled(name, picture.image, None, frozenset(NETWORK_KINDS[recipe.network]))
             if _matches(picture, recipe.validation):
                 validation.append(picture)
-            elif source.share and not _matches(picture, recipe.exclude):
+            elif source.share and not (source.unlabelled or _matches(picture, recipe.exclude)):
                 training.append(picture)
+            elif source.share and recipe.teacher:
+                training.append(Labelled(name, picture.image, None, frozenset()))
     if not (training and validation):
         raise InputError("The recipe's validation patterns must match some pictures, but not all.")
     return training, validation
@@ -69,10 +71,10 @@ def split(data: Path, recipe: Recipe) -> tuple[list[Labelled], list[Labelled]]:
 
 def targets(label: Plane, labelled: frozenset[Kind], kinds: tuple[Kind, ...]) -> tuple[Plane, Plane]:
     """For each of `kinds`, where it is and where that is known, from a mask that marks `labelled`."""
-    rebar = label == Kind.EXPOSED_REBAR  # Rust inside a spall: it counts as both.
-    truth = [(label == kind) | (rebar & (kind != Kind.CRACK)) for kind in kinds]
+    rebar = label == Kind.EXPOSED_REBAR.value  # Rust inside a spall: it counts as both.
+    truth = [(label == kind.value) | (rebar & (kind != Kind.CRACK)) for kind in kinds]
     # A source says nothing of a kind that it does not label, except that rusty steel is no spall.
-    known = [label != IGNORE if kind in labelled else label == Kind.CORROSION for kind in kinds]
+    known = [label != IGNORE if kind in labelled else label == Kind.CORROSION.value for kind in kinds]
     return np.stack(truth), np.stack(known)
 
 

@@ -6,14 +6,16 @@ from typing import Any
 import cv2
 import torch
 from safetensors.torch import load_file
+from torch import nn
 from tqdm import tqdm
 
-from ml.engines import WEIGHTS_FILE, OnnxEngine
+from ml.engines import WEIGHTS_FILE, Engine, OnnxEngine
 from ml.errors import InputError
 from ml.kinds import NETWORK_KINDS, Kind
 from ml.model import Card, score
 from ml.networks import NETWORKS
-from ml.training.crops import CropSampler
+from ml.networks.teacher import Teacher
+from ml.training.crops import CropSampler, prepare
 from ml.training.dataset import Labelled, split, targets
 from ml.training.export import export
 from ml.training.loop import fit
@@ -29,26 +31,42 @@ def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None
     training, validation = split(data, recipe)
     if start and Card.read(start).network != recipe.network:
         raise InputError(f"{start} does not hold a {recipe.network} network.")
+    sampler = CropSampler(prepare(training, recipe.network), recipe)
+    return _finish(learn(sampler, out, torch.device(device), start), sampler, validation, out)
+
+
+def learn(sampler: CropSampler, out: Path, device: torch.device, start: Path | None) -> nn.Module:
+    recipe = sampler.recipe
     out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(recipe.seed)
     network = NETWORKS[recipe.network](pretrained=start is None)
     if start:
         network.load_state_dict(load_file(start / WEIGHTS_FILE))
-    sampler = CropSampler(training, recipe)
-    digest = export(fit(network, sampler, out, torch.device(device)), out)
+    teacher = None
+    if recipe.teacher:
+        untrained = Teacher(
+            len(NETWORK_KINDS[recipe.network]), scenes=recipe.network == "areas", pretrained=True
+        )
+        teacher = fit(untrained, sampler.for_teacher(), out / "teacher.pt", device)
+    return fit(network, sampler, out / "checkpoint.pt", device, teacher)
+
+
+def _finish(
+    network: nn.Module, sampler: CropSampler, validation: list[Labelled], out: Path
+) -> dict[str, Any]:
+    recipe, digest = sampler.recipe, export(network, out)
     if recipe.network == "cracks":  # The other network sees too few pixels for its speed to matter.
         quantise(out, (crop for step in range(CALIBRATION_BATCHES) for crop in sampler.batch(step).pixels))
     chosen = {
         kind.slug: choose_rule(kind, pictures)
-        for kind, pictures in score_validation(out, recipe.network, validation).items()
+        for kind, pictures in score_validation(OnnxEngine(out), recipe.network, validation).items()
     }
     card = Card(recipe.network, f"{recipe.network}-{digest}", {k: rule for k, (rule, _) in chosen.items()})
     card.write(out)
     return {"version": card.version, "validation": {k: figures for k, (_, figures) in chosen.items()}}
 
 
-def score_validation(folder: Path, network: str, validation: list[Labelled]) -> dict[Kind, list[Scored]]:
-    engine = OnnxEngine(folder)
+def score_validation(engine: Engine, network: str, validation: list[Labelled]) -> dict[Kind, list[Scored]]:
     scored: dict[Kind, list[Scored]] = {kind: [] for kind in NETWORK_KINDS[network]}
     for picture in tqdm(validation, "Validating", unit="picture"):
         pixels, label = picture.read()

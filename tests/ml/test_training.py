@@ -62,12 +62,15 @@ def test_a_shipped_model_trains_on_and_is_then_usable(torch, tmp_path, network):
 
 def test_training_resumes_where_it_stopped(torch, tmp_path):
     from ml.networks import CrackNet
-    from ml.training.crops import CropSampler
+    from ml.training.crops import CropSampler, prepare
     from ml.training.loop import fit
 
     recipe = load_recipe(write_data(tmp_path, "cracks"))
-    sampler = CropSampler(split(tmp_path, recipe)[0], recipe)
-    first, again = (fit(CrackNet(), sampler, tmp_path, torch.device("cpu")).state_dict() for _ in range(2))
+    sampler = CropSampler(prepare(split(tmp_path, recipe)[0], "cracks"), recipe)
+    first, again = (
+        fit(CrackNet(), sampler, tmp_path / "checkpoint.pt", torch.device("cpu")).state_dict()
+        for _ in range(2)
+    )
     assert all(torch.equal(first[name], again[name]) for name in first)
 
 
