@@ -63,7 +63,7 @@ class StructureViewSet(ScopedViewSet, viewsets.ModelViewSet[Structure]):
     role_to_delete = Role.ENGINEER
 
     def perform_destroy(self, instance: Structure) -> None:
-        Structure.objects.filter(pk=instance.pk).update(archived_at=timezone.now())
+        Structure.objects.filter(pk=instance.pk).change(archived_at=timezone.now())
 
 
 class ElementSerializer(FixedParentSerializer):

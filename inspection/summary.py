@@ -141,7 +141,7 @@ def summary_of(survey: Survey) -> Summary:
 def changing(structure_id: int) -> Iterator[None]:
     """Wraps every change to what a structure's surveys show: one at a time, with the map kept true."""
     with transaction.atomic():
-        Structure.objects.select_for_update(no_key=True).filter(pk=structure_id).values("pk").get()
+        Structure.objects.filter(pk=structure_id).change()  # It locks the portfolio until the end.
         yield
         _write_condition(structure_id)
 

@@ -8,6 +8,7 @@ import pytest
 from django.core.files.base import ContentFile
 from rest_framework.test import APIClient
 
+from assets import index
 from assets.access import Role
 from assets.models import Membership, Portfolio, Structure
 from inspection import tasks
@@ -23,6 +24,12 @@ from tests.live import Site
 @pytest.fixture(scope="session")
 def analyser():
     return load_analyser()
+
+
+@pytest.fixture(autouse=True)
+def _fresh_index():
+    """Each test's rows are rolled back, which the index cannot know."""
+    index.forget()
 
 
 @pytest.fixture

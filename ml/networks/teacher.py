@@ -1,5 +1,7 @@
 """A network too large to ship, whose answers a shipped one is trained to copy."""
 
+from typing import Any
+
 import timm
 from torch import Tensor, nn
 from torch.nn import functional
@@ -28,7 +30,7 @@ class Teacher(nn.Module):
         nn.init.constant_(self.head.bias, -3.0)
         self.scene = None
         if scenes:
-            options = {"features_only": True, "out_indices": (-1,), "dynamic_img_size": True}
+            options: dict[str, Any] = {"features_only": True, "out_indices": (-1,), "dynamic_img_size": True}
             self.scene = timm.create_model(SCENE_ENCODER, pretrained, drop_path_rate=0.1, **options)
             self.from_scene = nn.Sequential(nn.BatchNorm2d(384), conv(384, WIDTH, 1))
 

@@ -1,0 +1,92 @@
+"""From the database to a table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.db.models import QuerySet, TextChoices
+
+from assets import schedule
+from assets.index.table import NEVER, Column, Findings, History, Table, Words, code, fold
+from assets.models import (
+    Condition,
+    DefectKind,
+    FindingCount,
+    Posting,
+    Rating,
+    Scour,
+    Structure,
+    StructureKind,
+)
+
+_BOUNDS = {"south": "latitude", "west": "longitude", "north": "latitude", "east": "longitude"}
+_NUMBERS = ("latitude", "longitude", *_BOUNDS, "lowest_rating", "traffic", "detour_km")
+_CHOICES: dict[str, type[TextChoices]] = {"kind": StructureKind, "scour": Scour, "posting": Posting}
+_OTHERS = (
+    *("id", "portfolio", "archived_at", "reference", "name", "condition", "inspected_on", "interval_months"),
+    *("summary__suggested", "summary__inspected_on", "summary__findings"),
+)
+
+
+def read(structures: QuerySet[Structure], default_interval_months: int) -> Table:
+    rows = _columns(structures.order_by("pk"), *_OTHERS, *_NUMBERS, *_CHOICES)
+    ids = np.array(rows["id"], np.int64)
+    numbers = {name: np.array(rows[name], np.float64) for name in _NUMBERS}
+    for side, position in _BOUNDS.items():
+        numbers[side] = np.where(np.isnan(numbers[side]), numbers[position], numbers[side])
+    on_record, suggested = (_codes(Condition, rows[name]) for name in ("condition", "summary__suggested"))
+    inspected = map(schedule.latest, rows["inspected_on"], rows["summary__inspected_on"])
+    due = map(
+        schedule.due_on, inspected, (months or default_interval_months for months in rows["interval_months"])
+    )
+
+    counts = _details(
+        FindingCount.objects.order_by("structure_id"), structures, ids, "kind", "state", "count"
+    )
+    findings = Findings(
+        counts["structure"],
+        _codes(DefectKind, counts["kind"]),
+        counts["state"].astype(np.int8),
+        counts["count"].astype(np.int32),
+    )
+    worst_state = np.zeros(len(ids), np.int8)
+    np.maximum.at(worst_state, np.searchsorted(ids, findings.structure), findings.state)
+    dated = Rating.objects.exclude(date=None).order_by("structure_id", "date", "pk")
+    ratings = _details(dated, structures, ids, "date", "condition")
+    years = np.array([day.year for day in ratings["date"]], np.int16)
+
+    return Table(
+        id=ids,
+        portfolio=np.array(rows["portfolio"], np.int64),
+        live=np.array([moment is None for moment in rows["archived_at"]], bool),
+        condition=np.where(on_record > 0, on_record, suggested),
+        is_suggested=(on_record == 0) & (suggested > 0),
+        due=np.array([day.toordinal() if day else NEVER for day in due], np.int32),
+        findings=np.array([count or 0 for count in rows["summary__findings"]], np.int32),
+        worst_state=worst_state,
+        reference=Words(np.array([*map(fold, rows["reference"])], object)),
+        name=Words(np.array([*map(fold, rows["name"])], object)),
+        history=History(ratings["structure"], years, _codes(Condition, ratings["condition"])),
+        finding_counts=findings,
+        **numbers,
+        **{name: _codes(choices, rows[name]) for name, choices in _CHOICES.items()},
+    )
+
+
+def _columns(rows: QuerySet[Any], *names: str) -> dict[str, Column]:
+    grid = np.array(list(rows.values_list(*names)), object).reshape(-1, len(names))
+    return dict(zip(names, grid.T, strict=True))
+
+
+def _details(
+    rows: QuerySet[Any], structures: QuerySet[Structure], ids: Column, *names: str
+) -> dict[str, Column]:
+    columns = _columns(rows.filter(structure__in=structures), "structure", *names)
+    columns["structure"] = columns["structure"].astype(np.int64)
+    were_read = np.isin(columns["structure"], ids)  # Others changed a moment ago, and are read next time.
+    return {name: column[were_read] for name, column in columns.items()}
+
+
+def _codes(choices: type[TextChoices], values: Sequence[str | None] | Column) -> Column:
+    codes = {value: code(choices, value) for value in choices.values}
+    return np.array([codes.get(value or "", 0) for value in values], np.int8)
