@@ -3,9 +3,12 @@ from typing import Any
 from django import forms
 from django.contrib.auth.validators import UnicodeUsernameValidator
 
+from assets import lines
 from assets.access import Role, ScopedQuerySet
-from assets.models import Element, Portfolio, Structure
+from assets.models import Element, Portfolio, Rating, Structure, Units
+from assets.models.conditions import COMPONENTS
 from assets.numbers import NumberInput, parse_latitude, parse_longitude, parse_quantity
+from assets.units import Unit, unit_for
 
 
 class EditForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -22,19 +25,83 @@ class EditForm(forms.ModelForm):  # type: ignore[type-arg]
         return self.cleaned_data | {name: getattr(self.instance, name) for name in untouched}
 
 
+class MeasureInput(NumberInput):
+    """Typed in the portfolio's units and stored in metric ones."""
+
+    def __init__(self, label: str, unit: Unit) -> None:
+        super().__init__(parse_quantity, required=False, label=f"{label}, {unit.symbol}")
+        self._size = unit.size
+
+    def shown(self, stored: float | None) -> str | None:
+        return None if stored is None else typed_back(stored / self._size)
+
+    def clean(self, value: Any) -> float | None:
+        typed = super().clean(value)
+        return typed and typed * self._size
+
+
+def typed_back(number: float) -> str:
+    """As `parse_quantity` reads it: 1.25 and 1.2345, but never the doubtful 1.234."""
+    text = f"{number:.4f}".rstrip("0").rstrip(".")
+    return f"{text}0" if len(text.partition(".")[2]) == 3 else text
+
+
+def day_input(label: str, *, required: bool = True, **attributes: Any) -> forms.DateField:
+    widget = forms.DateInput({"type": "date", **attributes}, "%Y-%m-%d")
+    return forms.DateField(label=label, input_formats=["%Y-%m-%d"], required=required, widget=widget)
+
+
 class StructureForm(EditForm):
+    MAIN = ("portfolio", "reference", "name", "kind", "latitude", "longitude")
+
     latitude = NumberInput(parse_latitude, required=False, help_text="Such as 53.7997 or 53°47'59\" N.")
     longitude = NumberInput(parse_longitude, required=False, help_text="Such as -1.5492 or 1°32'57\" W.")
+    inspected_on = day_input("Last inspected", required=False)
+    line = forms.CharField(required=False, widget=forms.HiddenInput)  # JSON, or empty for no change.
 
     class Meta:
         model = Structure
-        fields = ["portfolio", "reference", "name", "kind", "latitude", "longitude"]
+        fields = [
+            *("portfolio", "reference", "name", "kind", "latitude", "longitude", "material", "year_built"),
+            *(
+                "length_m",
+                "area_m2",
+                "inspected_on",
+                "interval_months",
+                "traffic",
+                "detour_km",
+                "scour",
+                "posting",
+            ),
+        ]
+        labels = {"kind": "Type", "interval_months": "Interval, months", "traffic": "Vehicles a day"}
+        help_texts = {"traffic": ""}
 
     def __init__(self, data: Any, portfolios: ScopedQuerySet[Portfolio], instance: Structure | None) -> None:
         super().__init__(data, instance=instance)
         choice = self.fields["portfolio"] = forms.ModelChoiceField(portfolios)
         if len(portfolios) == 1:
             choice.initial, choice.disabled, choice.widget = portfolios[0], True, forms.HiddenInput()
+        systems = {portfolio.units for portfolio in portfolios}
+        units = systems.pop() if len(systems) == 1 else Units.METRIC
+        for name, label in (("length_m", "Length"), ("area_m2", "Area"), ("detour_km", "Detour")):
+            field = self.fields[name] = MeasureInput(label, unit_for(name.partition("_")[2], units))
+            field.show_hidden_initial = instance is not None
+            self.initial[name] = field.shown(getattr(self.instance, name))
+        self._was_at = self.instance.longitude, self.instance.latitude
+
+    def clean_line(self) -> str:
+        if drawn := self.cleaned_data["line"]:
+            parts = forms.JSONField(required=False).clean(drawn)
+            self._parts = None if parts is None else lines.checked(parts)
+        return drawn
+
+    def save(self, commit: bool = True) -> Structure:
+        if self.data.get("line"):
+            self.instance.set_line(self._parts)
+        else:
+            self.instance.bring_line_from(*self._was_at)
+        return super().save(commit)
 
 
 class ElementForm(EditForm):
@@ -44,11 +111,53 @@ class ElementForm(EditForm):
         model = Element
         fields = ["name", "material", "quantity", "unit"]
 
+    def __init__(self, data: Any, instance: Element, **options: Any) -> None:
+        super().__init__(data, instance=instance, **options)
+        self._units = instance.structure.portfolio.units
+        self.fields["unit"].choices = [
+            (each, unit_for(each, self._units).symbol) for each in Element.Unit.values
+        ]  # type: ignore[attr-defined]
+        if instance.quantity is not None:
+            self.initial["quantity"] = typed_back(
+                instance.quantity / unit_for(instance.unit, self._units).size
+            )
+
+    def clean(self) -> dict[str, Any]:
+        typed = self.cleaned_data.get("quantity")
+        cleaned = super().clean()
+        if (
+            typed
+            and "unit" in cleaned
+            and (not self.instance.pk or {"quantity", "unit"} & {*self.changed_data})
+        ):
+            cleaned["quantity"] = typed * unit_for(cleaned["unit"], self._units).size
+        return cleaned
+
+
+class RatingForm(forms.ModelForm):  # type: ignore[type-arg]
+    date = day_input("Date", **{"data-today": True})
+
+    class Meta:
+        model = Rating
+        fields = ["date", *COMPONENTS, "condition", "reason"]
+        widgets = {"reason": forms.TextInput}
+        help_texts = {"condition": "Only for a structure that has no component ratings."}
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["condition"].required = False
+
 
 class PortfolioForm(forms.ModelForm):  # type: ignore[type-arg]
     class Meta:
         model = Portfolio
         fields = ["name"]
+
+
+class SettingsForm(EditForm):
+    class Meta:
+        model = Portfolio
+        fields = ["name", "units", "interval_months"]
 
 
 class MemberForm(forms.Form):

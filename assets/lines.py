@@ -26,6 +26,10 @@ def checked(parts: Any) -> Parts:
     return line
 
 
+def shifted(parts: Parts, east: float, north: float) -> Parts:
+    return checked([[[round(x + east, 7), round(y + north, 7)] for x, y in part] for part in parts])
+
+
 def bounds(parts: Parts) -> list[float]:
     """West, south, east, north."""
     xs, ys = zip(*(point for part in parts for point in part), strict=True)

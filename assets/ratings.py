@@ -3,13 +3,18 @@
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
+from assets import schedule
 from assets.models import Condition, Rating, Structure
 
 
 @transaction.atomic
 def record(rating: Rating) -> None:
     """Component ratings decide the condition, where there are any. The latest rating is the one in force."""
+    if rating.date and (problem := schedule.wrong_with_past(rating.date)):
+        raise ValidationError({"date": problem})
     if rating.lowest is not None:
+        if rating.condition not in ("", Condition.of(rating.lowest)):
+            raise ValidationError(f"A lowest rating of {rating.lowest} is {Condition.of(rating.lowest)}.")
         rating.condition = Condition.of(rating.lowest)
     if not rating.condition:
         raise ValidationError("Give a condition, or at least one component rating.")

@@ -1,7 +1,7 @@
 """When an inspection falls due. Registers often give only its month, so it is due by a month's end."""
 
 from calendar import monthrange
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 
 from django.utils import timezone
@@ -18,6 +18,13 @@ def due_on(inspected_on: date | None, interval_months: int) -> date | None:
     years, month = divmod(inspected_on.month - 1 + interval_months, 12)
     year = min(inspected_on.year + years, date.max.year)
     return date(year, month + 1, monthrange(year, month + 1)[1])
+
+
+def wrong_with_past(day: date) -> str | None:
+    """A mistyped year would put off an inspection, or keep an old rating in force."""
+    if not date(1900, 1, 1) <= day <= timezone.localdate() + timedelta(days=1):  # Somewhere it is tomorrow.
+        return "Check the date: it must be from 1900 to today."
+    return None
 
 
 def is_overdue(due: date | None) -> bool:

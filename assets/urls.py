@@ -1,10 +1,15 @@
 from django.urls import path
 
-from assets.views import map, portfolios, structures
+from assets.views import dashboard, map, portfolios, structures
 
 urlpatterns = [
     path("", map.home, name="map"),
     path("map/markers.json", map.markers, name="markers"),
+    path("map/rows/", map.rows, name="map-rows"),
+    path("map/popup/", map.popup, name="map-popup"),
+    path("dashboard/", dashboard.dashboard, name="dashboard"),
+    path("structures/<int:pk>/rate/", structures.rate, name="rate-structure"),
+    path("structures/<int:pk>/elements/usual/", structures.add_usual_elements, name="add-usual-elements"),
     path("map/basemap.json", map.basemap, name="basemap"),
     path("structures/new/", structures.edit, name="add-structure"),
     path("structures/<int:pk>/edit/", structures.edit, name="edit-structure"),
@@ -13,5 +18,5 @@ urlpatterns = [
     path("elements/<int:pk>/edit/", structures.edit_element, name="edit-element"),
     path("portfolios/", portfolios.index, name="portfolios"),
     path("portfolios/<int:pk>/", portfolios.detail, name="portfolio"),
-    path("portfolios/<int:pk>/rename/", portfolios.rename, name="rename-portfolio"),
+    path("portfolios/<int:pk>/edit/", portfolios.edit, name="edit-portfolio"),
 ]

@@ -4,6 +4,7 @@ from typing import Any
 
 from inspection.models import Calibration, Finding, Photo
 from inspection.models.findings import MILLIMETRES
+from inspection.rating.photos import expire
 from ml.scale import Scale
 
 
@@ -17,3 +18,4 @@ def calibrate(photo: Photo, scale: Scale | None, user: Any) -> None:
     for finding in findings:
         finding.rescale(scale)
     Finding.objects.bulk_update(findings, MILLIMETRES, batch_size=200)
+    expire(photo=photo)

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from inspection.models import Analysis, Job, Report, State
 from inspection.models.jobs import LOST_AFTER
+from inspection.rating.upkeep import catch_up
 from inspection.summary import changing
 from ml.errors import InputError
 
@@ -57,7 +58,7 @@ def finish(job: Job, **results: Any) -> bool:
 
 
 def sweep(model: type[Job]) -> None:
-    """Queue again what a dead worker held, and what the queue forgot."""
+    """Queue again what a dead worker held, and what the queue forgot. Rate what is out of date."""
     cutoff = timezone.now() - LOST_AFTER
     for job in model.objects.filter(state=State.RUNNING, heartbeat_at__lt=cutoff):
         _retry(job, "The worker stopped each time that it tried this, perhaps for lack of memory.")
@@ -67,6 +68,8 @@ def sweep(model: type[Job]) -> None:
         for job in forgotten.only("pk").order_by("pk"):
             nudge(job)
         forgotten.update(nudged_at=timezone.now())
+    if model is Analysis:
+        catch_up()
 
 
 def _still_held(job: Job) -> QuerySet[Job]:

@@ -1,8 +1,9 @@
 from django.urls import path
 
-from inspection.views import photos, reports, structures, surveys
+from inspection.views import map, photos, reports, structures, surveys
 
 urlpatterns = [
+    path("map/photos.json", map.photos, name="map-photos"),
     path("structures/<int:pk>/", structures.detail, name="structure"),
     path("structures/<int:pk>/surveys/new/", surveys.add, name="add-survey"),
     path("surveys/<int:pk>/", surveys.detail, name="survey"),

@@ -13,6 +13,7 @@ import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from assets import index
 from ml.errors import InputError
 
 GRACE_S = 5  # For the job in hand, when stopping.
@@ -38,6 +39,7 @@ def serve(server: Any, queues: list[str]) -> None:
     """Run until Ctrl-C or SIGTERM."""
     for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
         signal.signal(stop, signal.default_int_handler)
+    threading.Thread(target=index.warm, daemon=True).start()
     with _worker(queues):
         server.run()
 

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import environ
 from csp.constants import NONCE, NONE, SELF
 
+from assets.mapping import tiles
 from soffit.data_folder import prepare_data_folder, read_secret
 
 env = environ.Env()
@@ -101,12 +102,11 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "map"
 TIME_ZONE = "UTC"
 
-# Street tiles are off unless asked for: their server would learn where the structures are.
-_tiles = env.str("SOFFIT_TILE_URL", "")
-_tile_origin = "{0.scheme}://{0.netloc}".format(urlsplit(_tiles)).replace("{s}", "*")
-_tile_options = {"attribution": env.str("SOFFIT_TILE_CREDIT", ""), "referrerPolicy": "origin"}
+MAP_TILES = tiles.layers(
+    *(env.str(f"SOFFIT_{layer}_{part}", "") for layer in ("TILE", "SATELLITE") for part in ("URL", "CREDIT"))
+)
 LEAFLET_CONFIG = {
-    "TILES": [("Streets", _tiles, _tile_options)] if _tiles else [],
+    "TILES": [],
     "DEFAULT_CENTER": (25, 0),
     "DEFAULT_ZOOM": 2,
     "MIN_ZOOM": 1,
@@ -118,7 +118,7 @@ CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [SELF],
         "script-src": [SELF, NONCE],
-        "img-src": [SELF, "data:", *([_tile_origin] if _tiles else [])],
+        "img-src": [SELF, "data:", *tiles.origins(MAP_TILES)],
         "object-src": [NONE],
         "base-uri": [NONE],
         "form-action": [SELF],

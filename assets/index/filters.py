@@ -53,8 +53,16 @@ class Filters(forms.Form):
         raise ValidationError("bbox must be west,south,east,north in degrees.")
 
 
+def cleaned(query: Any) -> dict[str, Any]:
+    """A wrong filter is a ValidationError."""
+    filters = Filters(query or {})
+    if not filters.is_valid():
+        raise ValidationError(filters.errors.as_data())
+    return filters.cleaned_data
+
+
 def matching(table: Table, chosen: dict[str, Any]) -> Column:
-    """Which rows pass every filter, from a `Filters` form's cleaned data."""
+    """Which rows pass every filter, from what `cleaned` gives."""
     passed = table.live.copy()
     if chosen["portfolio"] is not None:
         passed &= table.portfolio == chosen["portfolio"]

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from django.core.exceptions import ValidationError
 
-from assets.index.filters import Filters, matching
+from assets.index.filters import cleaned, matching
 from assets.index.keeping import current
 from assets.index.table import Column, Table
 from assets.models import Portfolio, Structure
@@ -17,14 +17,18 @@ def _worst_first(table: Table, rows: Column) -> Column:
     return 16.0 * -table.condition[rows] + np.nan_to_num(table.lowest_rating[rows], nan=10)
 
 
-# Each order's label, and its key for some rows. Ties go by reference.
-ORDERS: dict[str, tuple[str, Callable[[Table, Column], Column]]] = {
-    "condition": ("Worst first", _worst_first),
-    "due": ("Inspection due", lambda table, rows: table.due[rows]),
-    "findings": ("Most findings", lambda table, rows: -table.findings[rows]),
-    "traffic": ("Most traffic", lambda table, rows: -np.nan_to_num(table.traffic[rows], nan=-1)),
-    "name": ("Name", lambda table, rows: table.name.ranks[rows]),
-    "reference": ("Reference", lambda table, rows: table.reference.ranks[rows]),
+# Each order's label, that of its reverse, and its key for some rows. Ties go by reference.
+ORDERS: dict[str, tuple[str, str, Callable[[Table, Column], Column]]] = {
+    "condition": ("Worst first", "Not rated, then best", _worst_first),
+    "due": ("Due soonest", "Due latest", lambda table, rows: table.due[rows]),
+    "findings": ("Most findings", "Fewest findings", lambda table, rows: -table.findings[rows]),
+    "traffic": (
+        "Most traffic",
+        "Least traffic",
+        lambda table, rows: -np.nan_to_num(table.traffic[rows], nan=-1),
+    ),
+    "name": ("Name, A to Z", "Name, Z to A", lambda table, rows: table.name.ranks[rows]),
+    "reference": ("Reference, rising", "Reference, falling", lambda table, rows: table.reference.ranks[rows]),
 }
 
 
@@ -41,11 +45,14 @@ class Selection:
     def where(self, kept: Column) -> Self:
         return replace(self, rows=self.rows[kept], key=None if self.key is None else self.key[kept])
 
+    def filtered(self, chosen: dict[str, Any]) -> Self:
+        return self.where(matching(self.table, chosen)[self.rows])
+
     def sorted(self, order: str) -> Self:
         """By one of `ORDERS`; a minus sign before it reverses it."""
         if (name := order.removeprefix("-")) not in ORDERS:
             raise ValidationError({"sort": f"Sort by one of: {', '.join(ORDERS)}."})
-        key = ORDERS[name][1](self.table, self.rows)
+        key = ORDERS[name][2](self.table, self.rows)
         return replace(self, key=key if name == order else -key)
 
     def places(self, part: slice) -> Column:
@@ -74,10 +81,8 @@ class Selection:
 
 def select(user: Any, query: Any = None) -> Selection:
     """The user's structures that pass the `Filters` in a query. A wrong filter is a ValidationError."""
-    filters = Filters(query or {})
-    if not filters.is_valid():
-        raise ValidationError(filters.errors.as_data())
+    chosen = cleaned(query)
     portfolios = list(Portfolio.objects.visible_to(user))
     table = current(portfolios)
     visible = np.isin(table.portfolio, [portfolio.pk for portfolio in portfolios])
-    return Selection(table, np.flatnonzero(visible & matching(table, filters.cleaned_data)), portfolios)
+    return Selection(table, np.flatnonzero(visible & matching(table, chosen)), portfolios)

@@ -1,5 +1,5 @@
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -59,6 +59,10 @@ class Posting(models.TextChoices):
 
 
 class StructureQuerySet(ScopedQuerySet["Structure"]):
+    def with_reference(self, reference: str) -> Self:
+        """In any letter case. Unlike `iexact`, this uses the index."""
+        return self.alias(key=Upper("reference")).filter(key=Upper(models.Value(reference)))
+
     def change(self, **fields: Any) -> None:
         """`update` that the map notices. With no fields, says that a rating or summary has changed."""
         with transaction.atomic():
@@ -131,6 +135,27 @@ class Structure(Scoped):
         if parts:
             self.longitude, self.latitude = lines.middle(parts)
 
+    def bring_line_from(self, longitude: float | None, latitude: float | None) -> None:
+        """After its position has changed from this one: the line moves with it, or goes with it."""
+        if not self.line or (longitude, latitude) == (self.longitude, self.latitude):
+            return
+        if self.longitude is None or self.latitude is None or longitude is None or latitude is None:
+            self.set_line(None)
+        else:
+            self.set_line(lines.shifted(self.line, self.longitude - longitude, self.latitude - latitude))
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """For a map of it alone."""
+        suggested = "" if self.condition else getattr(getattr(self, "summary", None), "suggested", "")
+        condition = self.condition or suggested or "not_rated"
+        return {
+            "at": [self.latitude, self.longitude],
+            "line": self.line,
+            "condition": condition,
+            "suggested": bool(suggested),
+        }
+
     @property
     def last_inspected_on(self) -> date | None:
         summary = getattr(self, "summary", None)
@@ -147,7 +172,9 @@ class Structure(Scoped):
     def clean(self) -> None:
         if (self.latitude is None) != (self.longitude is None):
             raise ValidationError("Give both latitude and longitude, or neither.")
+        if self.inspected_on and (problem := schedule.wrong_with_past(self.inspected_on)):
+            raise ValidationError({"inspected_on": problem})
         others = Structure.objects.filter(portfolio=self.portfolio_id).exclude(pk=self.pk)
-        if twin := others.filter(reference__iexact=self.reference).first():
+        if twin := others.with_reference(self.reference).first():
             hint = " It is archived: restore it from the portfolio's page." if twin.archived_at else ""
             raise ValidationError({"reference": f"{twin.name} already has this reference.{hint}"})

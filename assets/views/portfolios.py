@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from assets.access import Role
-from assets.forms import MemberForm, PortfolioForm
+from assets.forms import MemberForm, PortfolioForm, SettingsForm
 from assets.models import Membership, Portfolio, Structure
 from assets.portfolios import create_portfolio, set_role
 
@@ -51,9 +51,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "assets/portfolio.html", context)
 
 
-def rename(request: HttpRequest, pk: int) -> HttpResponse:
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
     portfolio = Portfolio.objects.get_for(request.user, pk, Role.ADMIN)
-    form = PortfolioForm(request.POST or None, instance=portfolio)
+    form = SettingsForm(request.POST or None, instance=portfolio)
     if form.is_valid():
         return redirect(form.save())
-    return render(request, "form.html", {"form": form, "title": "Rename portfolio", "parent": portfolio})
+    return render(request, "form.html", {"form": form, "title": "Portfolio settings", "parent": portfolio})

@@ -1,15 +1,20 @@
 """Adding and changing structures. A structure's own page belongs to `inspection`."""
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
+from assets import ratings
 from assets.access import Role
-from assets.forms import ElementForm, StructureForm
-from assets.models import Element, Portfolio, Structure
+from assets.forms import ElementForm, RatingForm, StructureForm
+from assets.models import Element, Portfolio, Rating, Structure
 from assets.portfolios import open_for_structures
+from assets.usual_elements import usual_elements
 
 
 def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
@@ -20,7 +25,10 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
         portfolios = Portfolio.objects.filter(pk=structure.portfolio_id)
     form = StructureForm(request.POST or None, portfolios, structure)
     if form.is_valid():
-        return redirect(form.save())
+        try:
+            return redirect(form.save())
+        except ValidationError as error:
+            form.add_error(None, error)
     can_archive = structure and structure.allows(request.user, Role.ENGINEER)
     context = {"form": form, "structure": structure, "can_archive": can_archive}
     return render(request, "assets/structure_form.html", context)
@@ -35,6 +43,37 @@ def archive(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect(structure if restore else structure.portfolio)
 
 
+def rate(request: HttpRequest, pk: int) -> HttpResponse:
+    structure = Structure.objects.get_for(request.user, pk, Role.ENGINEER)
+    form = RatingForm(request.POST or None, instance=Rating(structure=structure, made_by_id=request.user.pk))
+    if form.is_valid():
+        try:
+            ratings.record(form.instance)
+        except ValidationError as error:
+            form.add_error(None, error)
+        else:
+            return redirect(structure)
+    return render(
+        request, "assets/rating_form.html", {"form": form, "title": "Record a rating", "parent": structure}
+    )
+
+
+def add_usual_elements(request: HttpRequest, pk: int) -> HttpResponse:
+    structure = Structure.objects.get_for(request.user, pk, Role.INSPECTOR)
+    rows = [
+        ElementForm(request.POST or None, each, prefix=slugify(each.name))
+        for each in usual_elements(structure)
+    ]
+    wanted = [form for form in rows if form.prefix in request.POST.getlist("add")]
+    if request.method == "POST" and all(form.is_valid() for form in wanted):
+        with transaction.atomic():
+            for form in wanted:
+                form.save()
+        return redirect(structure)
+    context = {"rows": [(form, form in wanted or not form.is_bound) for form in rows], "structure": structure}
+    return render(request, "assets/usual_elements.html", context)
+
+
 def add_element(request: HttpRequest, pk: int) -> HttpResponse:
     return _element_page(
         request, Element(structure=Structure.objects.get_for(request.user, pk, Role.INSPECTOR))
@@ -46,7 +85,7 @@ def edit_element(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _element_page(request: HttpRequest, element: Element) -> HttpResponse:
-    form = ElementForm(request.POST or None, instance=element)
+    form = ElementForm(request.POST or None, element)
     if form.is_valid():
         return redirect(form.save().structure)
     title = "Edit element" if element.pk else "Add an element"

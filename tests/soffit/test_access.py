@@ -1,5 +1,7 @@
 """Every route, as a stranger, as a member of another portfolio, and as each role."""
 
+import re
+
 import pytest
 from django.urls import get_resolver, reverse
 
@@ -13,7 +15,7 @@ VIEWER, INSPECTOR, ENGINEER, ADMIN = Role
 # Route name, the row that it is about, and the least role for each method.
 ROW_ROUTES = [
     ("portfolio", "portfolio", {"get": VIEWER, "post": ADMIN}),
-    ("rename-portfolio", "portfolio", {"get": ADMIN, "post": ADMIN}),
+    ("edit-portfolio", "portfolio", {"get": ADMIN, "post": ADMIN}),
     ("structure", "structure", {"get": VIEWER}),
     ("edit-structure", "structure", {"get": INSPECTOR, "post": INSPECTOR}),
     ("archive-structure", "structure", {"post": ENGINEER}),
@@ -138,4 +140,4 @@ def test_only_an_administrator_of_the_installation_adds_portfolios(cast, as_user
 def test_pages_allow_only_their_own_scripts(inspector):
     policy = inspector.get("/")["Content-Security-Policy"]
     assert "default-src 'self'" in policy
-    assert "unsafe" not in policy and "http" not in policy
+    assert "unsafe" not in policy and "http" not in re.sub("img-src[^;]*", "", policy)

@@ -22,3 +22,20 @@ document.addEventListener("htmx:beforeSwap", (event) => {
     location.reload();
   }
 });
+
+// A filter's menu closes when something else is clicked.
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll("details.chip[open]")) menu.open = menu.contains(target);
+});
+for (const form of document.querySelectorAll("form[data-submit-on-change]")) {
+  form.addEventListener("change", () => form.requestSubmit());
+}
+
+// The map, the worklist and the dashboard hand their filters on to each other.
+function carryFilters() {
+  if (!document.querySelector("form.filters .chip")) return;
+  const filters = new URLSearchParams([...new URLSearchParams(location.search)].filter(([name, value]) => value && !["bbox", "sort", "page"].includes(name)));
+  for (const link of document.querySelectorAll("a[data-takes-filters]")) link.search = filters;
+}
+carryFilters();
+addEventListener("filters-changed", carryFilters);

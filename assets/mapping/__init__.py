@@ -1,0 +1,1 @@
+"""What the map draws: outlines, tiles, pins, clusters and lines."""

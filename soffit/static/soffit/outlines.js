@@ -1,0 +1,13 @@
+/** The bundled basemap. It lies beneath any street tiles, so that it shows when they cannot be reached. */
+export async function drawOutlines(map, url) {
+  map.createPane("outlines").style.zIndex = 150;
+  map.attributionControl.addAttribution("Outlines: GSHHG");
+  const shared = { renderer: L.canvas({ pane: "outlines", padding: 0.4 }), interactive: false, fillOpacity: 1 };
+  const { land, lakes, borders, states } = await (await fetch(url)).json();
+  // Eurasia and Antarctica come in halves, whose cut an outline would show.
+  L.polygon(land.map((ring) => [ring]), { ...shared, color: "#f6f5f0", weight: 1 }).addTo(map);
+  L.polygon(lakes, { ...shared, color: "#cfe0ee", stroke: false }).addTo(map);
+  L.polyline(states, { ...shared, color: "#d9d7cc", weight: 1 }).addTo(map);
+  L.polyline(borders, { ...shared, color: "#b3b0a3", weight: 1 }).addTo(map);
+  map.getContainer().dataset.drawn = "";
+}
