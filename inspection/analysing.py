@@ -11,6 +11,7 @@ from inspection import jobs
 from inspection.calibrating import calibrate
 from inspection.models import Analysis, Defect, Finding, Photo
 from inspection.pictures import read_original, store_copy
+from inspection.rating.photos import expire
 from inspection.summary import changing
 
 if TYPE_CHECKING:
@@ -64,3 +65,4 @@ def _record(analysis: Analysis, result: "Result") -> None:
         Finding(photo=photo, analysis=analysis, defect=defect, **found.as_json(photo.scale))
         for found, defect in zip(result.findings, Defect.objects.bulk_create(defects), strict=True)
     )
+    expire(photo=photo)

@@ -4,9 +4,11 @@ from typing import Any
 
 from django.utils import timezone
 
+from assets.models import Element
 from inspection.analysing import queue_analysis
 from inspection.calibrating import calibrate
 from inspection.models import Decision, Finding, Photo, RejectedFile, State, Survey
+from inspection.rating.photos import expire
 from inspection.summary import changing
 from ml.errors import InputError
 from ml.scale import Scale
@@ -17,6 +19,14 @@ def decide(finding: Finding, verdict: str, user: Any) -> None:
         Decision.objects.create(finding=finding, verdict=verdict, made_by=user)
         finding.verdict = verdict
         finding.save(update_fields=["verdict"])
+        expire(photo=finding.photo_id)
+
+
+def set_element(photo: Photo, element: Element | None) -> None:
+    with changing(photo.survey.structure_id):
+        photo.element = element
+        photo.save(update_fields=["element"])  # A full save could undo what the worker just wrote.
+        expire(photo=photo)
 
 
 def set_scale(photo: Photo, scale: Scale | None, user: Any) -> None:

@@ -6,8 +6,10 @@ import cv2
 import numpy as np
 from django.core.files.base import ContentFile
 
-from assets.models import Element, Portfolio, Structure
+from assets.models import Element, Material, Portfolio, Structure
+from inspection import changes
 from inspection.models import Survey
+from inspection.rating.changes import save_quantities
 from inspection.uploads import add_photo
 from ml import synthetic
 from ml.arrays import Rgb
@@ -24,11 +26,25 @@ STRUCTURES: list[tuple[str, str, str, float, float, list[tuple[str, list[float],
         ("parapet", [2.5], "blurred"),
     ]),
     ("DEMO-2", "Synthetic rail tunnel", "tunnel", 53.5, -1.83, [
-        ("crown", [7.0], "scale"), ("haunch", [], "scale"),
+        ("crown", [2.6], "scale"), ("haunch", [], "scale"),
     ]),
     ("DEMO-3", "Synthetic footbridge", "bridge", 52.2, 0.12, [("deck", [], "scale")]),
     ("DEMO-4", "Synthetic retaining wall", "wall", 54.97, -1.6, []),
 ]  # fmt: skip
+
+# By reference and name: material, total, unit, and what was entered for states 1 to 4.
+REINFORCED, PRESTRESSED = Material.REINFORCED_CONCRETE, Material.PRESTRESSED_CONCRETE
+ELEMENTS: dict[str, dict[str, tuple[str, float, str, list[float] | None]]] = {
+    "DEMO-1": {
+        "pier": (REINFORCED, 96, "m2", [88, 7.5, 0.5, 0]),
+        "soffit": (PRESTRESSED, 420, "m2", [310, 0, 2, 0]),
+        "abutment": (REINFORCED, 24, "m", None),
+        "parapet": (REINFORCED, 84, "m", [40, 2, 0, 0]),
+        "bearings": (Material.STEEL, 8, "each", None),
+    },
+    "DEMO-2": {"crown": (REINFORCED, 1800, "m2", [1740, 60, 0, 0]), "haunch": (REINFORCED, 900, "m2", None)},
+    "DEMO-3": {"deck": (REINFORCED, 75, "m2", [75, 0, 0, 0])},
+}
 
 
 def load_demo() -> None:
@@ -44,14 +60,27 @@ def load_demo() -> None:
         survey = structure.surveys.order_by("pk").first() or Survey.objects.create(
             structure=structure, title="Synthetic survey", date=date.today()
         )
+        elements = {part: _element(survey, part, *row) for part, row in ELEMENTS[reference].items()}
         for index, (part, widths_px, treatment) in enumerate(photos):
             file_name = f"synthetic-{part}.jpg"
             if not survey.photos.filter(name=file_name).exists():
                 pixels = _picture(np.random.default_rng([number, index]), widths_px, treatment)
                 scale = given(MM_PER_PX) if treatment == "scale" else None
                 photo, _ = add_photo(survey, ContentFile(to_jpeg(pixels, 92), file_name), None, scale)
-                photo.element = Element.objects.create(structure=structure, name=part.capitalize())
-                photo.save(update_fields=["element"])
+                changes.set_element(photo, elements[part])
+
+
+def _element(
+    survey: Survey, part: str, material: str, total: float, unit: str, states: list[float] | None
+) -> Element:
+    element = survey.structure.elements.filter(name=part.capitalize()).first()
+    if element is None:
+        element = survey.structure.elements.create(
+            name=part.capitalize(), material=material, quantity=total, unit=unit
+        )
+        if states and not survey.archived_at:
+            save_quantities(survey, element, states, version=0, user=None)
+    return element
 
 
 def _picture(rng: np.random.Generator, widths_px: list[float], treatment: str) -> Rgb:

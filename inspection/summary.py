@@ -8,13 +8,17 @@ from datetime import date
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, Max, Min, OuterRef, Q
+from django.db.models import Case, Count, Exists, F, Max, Min, OuterRef, Q, When
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from assets.models import ConditionSummary, Status, Structure
-from inspection.models import Analysis, Finding, Photo, RejectedFile, State, Survey, Verdict
+from assets.models import ConditionSummary, FindingCount, Status, Structure, Units
+from assets.units import show_width
+from inspection.models import Analysis, Finding, FindingState, Photo, RejectedFile, State, Survey, Verdict
 from inspection.models.jobs import LOST_AFTER
+from inspection.rating.photos import rate_photos
+from inspection.rating.rules import Rules, rules_of
+from inspection.rating.structures import assess, current_surveys, inspected_on
 
 _NOUNS = {
     "crack": "crack{s}",
@@ -72,6 +76,9 @@ class Summary:
 
     @property
     def description(self) -> str:
+        return self.describe(Units.METRIC)
+
+    def describe(self, units: str) -> str:
         sentences = []
         if self.findings:
             sentences.append(describe_kinds(self.kinds))
@@ -79,7 +86,7 @@ class Summary:
             sentences.append(f"Nothing found in {_counted(self.photos, 'photo{s}')}")
         if self.max_width_mm is not None:
             which = "Widest crack with a scale" if self.cracks_without_mm else "Widest crack"
-            sentences.append(f"{which}: {self.max_width_mm:.{2 if self.max_width_mm < 10 else 0}f} mm")
+            sentences.append(f"{which}: {show_width(self.max_width_mm, units)}")
         if self.gaps:
             sentences.append(", ".join(self.gaps))
         return ". ".join(sentences or ["No photos yet"]) + "."
@@ -143,7 +150,15 @@ def changing(structure_id: int) -> Iterator[None]:
     with transaction.atomic():
         Structure.objects.filter(pk=structure_id).change()  # It locks the portfolio until the end.
         yield
-        _write_condition(structure_id)
+        rules = rules_of(Structure.objects.values_list("portfolio", flat=True).get(pk=structure_id))
+        rate_photos(structure_id, rules)
+        _write_condition(structure_id, rules)
+
+
+def refresh(structure_id: int) -> None:
+    """After a change that was made outside `changing`."""
+    with changing(structure_id):
+        pass
 
 
 def latest_surveys(structure_id: int) -> list[Survey]:
@@ -155,17 +170,31 @@ def latest_surveys(structure_id: int) -> list[Survey]:
     return [survey for survey in surveys if survey.date >= last_day]
 
 
-def _write_condition(structure_id: int) -> None:
-    surveys = latest_surveys(structure_id)
-    if not surveys:
+def _write_condition(structure_id: int, rules: Rules) -> None:
+    ahead = Case(When(date__gt=timezone.localdate(), then="date"))
+    Survey.objects.filter(structure=structure_id).update(refresh_on=ahead)
+    surveys, current = latest_surveys(structure_id), current_surveys(structure_id)
+    _write_counts(structure_id, surveys)
+    if not (surveys or current):
         ConditionSummary.objects.filter(structure=structure_id).delete()
         return
-    summary = summarise({survey.pk: 0 for survey in surveys})[0]
+    summary = summarise({survey.pk: 0 for survey in surveys}).get(0, Summary())
     ConditionSummary(
         structure_id=structure_id,
         status=summary.status,
-        surveyed_on=surveys[0].date,
+        surveyed_on=(surveys or current)[0].date,
         findings=summary.findings,
         max_width_mm=summary.max_width_mm,
         description=summary.description,
+        suggested=assess(structure_id, current, rules).condition,
+        inspected_on=inspected_on(current),
     ).save()
+
+
+def _write_counts(structure_id: int, surveys: list[Survey]) -> None:
+    states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
+    FindingCount.objects.filter(structure=structure_id).delete()
+    FindingCount.objects.bulk_create(
+        FindingCount(structure_id=structure_id, kind=kind, state=state or 0, count=count)
+        for kind, state, count in states.values_list("kind", "state").annotate(Count("pk"))
+    )

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from inspection.views import map, photos, reports, structures, surveys
+from inspection.views import map, photos, quantities, reports, rules, structures, surveys
 
 urlpatterns = [
     path("map/photos.json", map.photos, name="map-photos"),
@@ -9,11 +9,13 @@ urlpatterns = [
     path("surveys/<int:pk>/", surveys.detail, name="survey"),
     path("surveys/<int:pk>/results/", surveys.results, name="survey-results"),
     path("surveys/<int:pk>/edit/", surveys.edit, name="edit-survey"),
+    path("surveys/<int:pk>/quantities/", quantities.edit, name="survey-quantities"),
     path("surveys/<int:pk>/archive/", surveys.archive, name="archive-survey"),
     path("surveys/<int:pk>/report/", reports.ask, name="survey-report"),
     path("rejected-files/<int:pk>/dismiss/", surveys.dismiss, name="dismiss-file"),
     path("reports/<int:pk>/", reports.download, name="report"),
     path("photos/<int:pk>/", photos.viewer, name="photo"),
     path("photos/<int:pk>/<str:size>.jpg", photos.picture, name="picture"),
+    path("portfolios/<int:pk>/rules/", rules.edit, name="rules"),
     path("marker-sheet.pdf", reports.marker_sheet, name="marker-sheet"),
 ]

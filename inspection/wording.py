@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 
 from django.db.models import Count, Sum
 
+from assets.models import Units
+from assets.units import digits_for, show, show_measured, unit_for
 from inspection.models import Finding, Photo, State
 from inspection.summary import describe_kinds
 from ml.kinds import Kind
@@ -49,31 +51,37 @@ def outcome(photo: Photo, kinds: Counter[str]) -> Outcome:
     return Outcome("defects", found) if found else Outcome("clear", "Nothing found")
 
 
-def finest_crack(photo: Photo) -> str | None:
+def finest_crack(photo: Photo, units: str) -> str | None:
     quality = photo.analysis and photo.analysis.quality
     if not (quality and quality.finest_crack_px):
         return None
     finest_mm = quality.finest_crack_mm(photo.scale)
-    return f"{finest_mm:g} mm" if finest_mm else f"{quality.finest_crack_px:g} px"
+    unit = unit_for("mm", units)
+    return (
+        f"{float(f'{finest_mm / unit.size:.2g}'):g} {unit.symbol}"
+        if finest_mm
+        else f"{quality.finest_crack_px:g} px"
+    )
 
 
 def not_looked_for(looked_for: Iterable[str]) -> str:
     return ", ".join(kind.label.lower() for kind in Kind if kind.slug not in set(looked_for))
 
 
-def sizes(finding: Finding) -> dict[str, str]:
-    """In millimetres where the photo has a scale, and otherwise plainly in pixels."""
+def sizes(finding: Finding, units: str) -> dict[str, str]:
+    """In the portfolio's units where the photo has a scale, and otherwise plainly in pixels."""
     words = dict.fromkeys(("mean_width", "max_width", "orientation", "confidence"), UNKNOWN)
-    words["spacing"] = _length(finding.spacing_mm, finding.spacing_px)
+    words["spacing"] = _length(finding.spacing_mm, finding.spacing_px, units)
     if finding.kind == Kind.CRACK.slug:  # Its outline is wider than its opening, so it has no area.
-        words["extent"] = _length(finding.length_mm, finding.length_px)
+        words["extent"] = _length(finding.length_mm, finding.length_px, units)
     else:
-        words["extent"] = f"{finding.area_px:,} px²" if finding.area_mm2 is None else _area(finding.area_mm2)
+        words["extent"] = (
+            f"{finding.area_px:,} px²" if finding.area_mm2 is None else _area(finding.area_mm2, units)
+        )
     if finding.max_width_mm is not None:
-        error_mm = max(finding.width_error_mm or 0, 0.01)
-        places = 2 if error_mm < 1 else 1 if error_mm < 10 else 0
-        words["mean_width"] = f"{finding.mean_width_mm:.{places}f} mm"
-        words["max_width"] = f"{finding.max_width_mm:.{places}f} ± {error_mm:.{places}f} mm"
+        error_mm = finding.width_error_mm or 0
+        words["mean_width"] = show(finding.mean_width_mm or 0, "mm", units, digits_for(error_mm))
+        words["max_width"] = show_measured(finding.max_width_mm, error_mm, units)
     elif finding.max_width_px is not None:
         words["mean_width"] = f"{finding.mean_width_px:.1f} px"
         words["max_width"] = f"{finding.max_width_px:.1f} ± {finding.width_error_px:.1f} px"
@@ -84,13 +92,16 @@ def sizes(finding: Finding) -> dict[str, str]:
     return words
 
 
-def _length(mm: float | None, px: float | None) -> str:
+def _length(mm: float | None, px: float | None, units: str) -> str:
     if mm is not None:
-        return f"{mm:,.0f} mm" if mm >= 10 else f"{mm:.1f} mm"
+        return show(mm, "mm", units, 0 if mm >= 10 else 1)
     return UNKNOWN if px is None else f"{px:,.0f} px"
 
 
-def _area(mm2: float) -> str:
+def _area(mm2: float, units: str) -> str:
+    if units == Units.US:
+        is_large = mm2 / 1e6 >= unit_for("m2", units).size
+        return show(mm2 / 1e6, "m2", units, 2) if is_large else show(mm2, "mm2", units, 0)
     if mm2 >= 1e6:
         return f"{mm2 / 1e6:,.2f} m²"
     return f"{mm2 / 100:,.0f} cm²" if mm2 >= 1000 else f"{mm2:.0f} mm²"

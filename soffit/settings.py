@@ -89,6 +89,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 MAX_UPLOAD_BYTES = 2**30
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # The quantities form has eight for each element.
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True  # Served from the installed packages: there is no collectstatic step.

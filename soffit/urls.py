@@ -5,9 +5,10 @@ from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
 
-from assets.api import ElementViewSet, PortfolioViewSet, StructureViewSet
+from assets.api import ElementViewSet, PortfolioViewSet, RatingViewSet, StructureViewSet
 from inspection.api.findings import DefectViewSet, FindingViewSet
 from inspection.api.photos import PhotoViewSet
+from inspection.api.ratings import QuantitiesView, SuggestionView
 from inspection.api.surveys import SurveyReportView, SurveyViewSet
 
 
@@ -23,6 +24,7 @@ api.include_format_suffixes = False
 api.register("portfolios", PortfolioViewSet, "api-portfolio")
 api.register("structures", StructureViewSet, "api-structure")
 api.register("elements", ElementViewSet, "api-element")
+api.register("ratings", RatingViewSet, "api-rating")
 api.register("surveys", SurveyViewSet, "api-survey")
 api.register("photos", PhotoViewSet, "api-photo")
 api.register("findings", FindingViewSet, "api-finding")
@@ -32,6 +34,8 @@ urlpatterns = [
     path("healthz", health, name="health"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/surveys/<int:pk>/report.pdf", SurveyReportView.as_view(), name="api-report"),
+    path("api/v1/surveys/<int:pk>/quantities/", QuantitiesView.as_view(), name="api-quantities"),
+    path("api/v1/structures/<int:pk>/suggestion/", SuggestionView.as_view(), name="api-suggestion"),
     path("api/v1/", include(api.urls)),
     path("", include("soffit.accounts.urls")),
     path("", include("assets.urls")),

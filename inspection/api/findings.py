@@ -1,31 +1,51 @@
+from functools import cached_property
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Prefetch, QuerySet
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from assets.access import Role
 from assets.rest import IdFilter, ScopedViewSet
 from inspection import changes
+from inspection.api.ratings import FindingStateSerializer, OverrideSerializer
 from inspection.models import Decision, Defect, Finding, Verdict
 from inspection.models.findings import GEOMETRY, KINDS
+from inspection.rating.changes import override
+from inspection.rating.wording import state_of
 
 
 class FindingSerializer(serializers.ModelSerializer[Finding]):
     label = serializers.CharField(source="defect.label", read_only=True)  # type: ignore[assignment]
     survey = serializers.IntegerField(source="photo.survey_id", read_only=True)
+    condition = serializers.SerializerMethodField()
 
     class Meta:
         model = Finding
         exclude: tuple[str, ...] = ("analysis", *GEOMETRY)
 
+    @extend_schema_field(FindingStateSerializer)
+    def get_condition(self, finding: Finding) -> Any:
+        return self._wording.to_representation(state_of(finding))
+
+    @cached_property
+    def _wording(self) -> FindingStateSerializer:
+        return FindingStateSerializer()  # Building one for each row would take longer than the query.
+
 
 class FindingWithGeometrySerializer(FindingSerializer):
+    overrides = serializers.SerializerMethodField()
+
     class Meta(FindingSerializer.Meta):
         exclude = ("analysis",)
+
+    @extend_schema_field(OverrideSerializer(many=True))
+    def get_overrides(self, finding: Finding) -> Any:
+        return OverrideSerializer(finding.overrides.select_related("made_by"), many=True).data
 
 
 class DecisionSerializer(serializers.ModelSerializer[Decision]):
@@ -41,6 +61,14 @@ class FindingFilter(filters.FilterSet):
     defect = IdFilter()
     kind = filters.ChoiceFilter(choices=KINDS)
     verdict = filters.ChoiceFilter(choices=Verdict.choices)
+    state = filters.TypedChoiceFilter(
+        method="in_state",
+        choices=[(state, state) for state in range(5)],
+        help_text="The condition state that counts, or 0 for findings that stand and have none.",
+    )
+
+    def in_state(self, findings: QuerySet[Finding], name: str, state: str) -> QuerySet[Finding]:
+        return findings.filter(rated__isnull=False, rated__state=int(state) or None)
 
 
 class FindingViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Finding]):
@@ -59,7 +87,17 @@ class FindingViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Finding]):
         finding, decision = self.get_object(), DecisionSerializer(data=request.data)
         decision.is_valid(raise_exception=True)
         changes.decide(finding, decision.validated_data["verdict"], request.user)
-        return Response(self.get_serializer(finding).data)
+        return Response(self.get_serializer(self.get_object()).data)
+
+    @extend_schema(request=OverrideSerializer)
+    @action(["POST"], detail=True)
+    def override(self, request: Request, pk: str) -> Response:
+        """Give the finding a condition state, with a reason, or withdraw that. For engineers."""
+        finding, entered = self.get_object(), OverrideSerializer(data=request.data)
+        finding.require(request.user, Role.ENGINEER)
+        entered.is_valid(raise_exception=True)
+        override(finding, user=request.user, **entered.validated_data)
+        return Response(self.get_serializer(self.get_object()).data)
 
 
 class DefectSerializer(serializers.ModelSerializer[Defect]):

@@ -12,8 +12,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assets.models import Element
-from assets.numbers import NumberField, parse_number
+from assets.numbers import NumberField
 from assets.rest import IdFilter, Parent, ScopedViewSet, once_per_page
+from assets.units import parse_length
 from inspection import changes
 from inspection.models import Calibration, Photo, State, Survey
 from inspection.uploads import add_photo
@@ -76,17 +77,18 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
         return {"status": outcome.status, "text": outcome.text}
 
     def update(self, instance: Photo, validated_data: dict[str, Any]) -> Photo:
-        instance.element = validated_data.get("element", instance.element)
-        if instance.element and instance.element.structure_id != instance.survey.structure_id:
+        element = validated_data.get("element")
+        if element and element.structure_id != instance.survey.structure_id:
             raise serializers.ValidationError({"element": "This element is part of another structure."})
-        instance.save(update_fields=["element"])  # A full save could undo what the worker just wrote.
+        if "element" in validated_data:
+            changes.set_element(instance, element)
         return instance
 
 
 class UploadSerializer(serializers.Serializer[Any]):
     survey = Parent(Survey)
     file = serializers.FileField(allow_empty_file=True)
-    mm_per_px = NumberField(partial(parse_number, unit="mm"), required=False, allow_null=True)
+    mm_per_px = NumberField(partial(parse_length, stored="mm"), required=False, allow_null=True)
 
     def validate_mm_per_px(self, value: float | None) -> Scale | None:
         try:
@@ -105,12 +107,12 @@ class SetScaleSerializer(serializers.Serializer[Any]):
     }
 
     source = serializers.ChoiceField(list(NEEDS))  # type: ignore[assignment]
-    mm_per_px = NumberField(partial(parse_number, unit="mm"), required=False)
+    mm_per_px = NumberField(partial(parse_length, stored="mm"), required=False)
     points = serializers.ListField(
         child=NumberField(), min_length=4, max_length=4, required=False, help_text="x1, y1, x2, y2"
     )
-    length_mm = NumberField(partial(parse_number, unit="mm", often_thousands=True), required=False)
-    distance_m = NumberField(partial(parse_number, unit="m"), required=False)
+    length_mm = NumberField(partial(parse_length, stored="mm", often_thousands=True), required=False)
+    distance_m = NumberField(partial(parse_length, stored="m"), required=False)
 
     def scale_for(self, photo: Photo) -> Scale | None:
         self.is_valid(raise_exception=True)

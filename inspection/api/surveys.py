@@ -5,6 +5,7 @@ from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
+from rest_framework.fields import empty
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -38,15 +39,20 @@ class RejectedFileSerializer(serializers.ModelSerializer[RejectedFile]):
         fields = ["name", "reason"]
 
 
+class OptionalBoolean(serializers.BooleanField):
+    default_empty_html = empty  # Left out of a posted form, it keeps its value and is not an empty checkbox.
+
+
 class SurveySerializer(FixedParentSerializer):
     parent_field = "structure"
     structure = Parent(Structure)
+    is_inspection = OptionalBoolean(required=False, help_text="True unless it is a spot visit.")
     progress = serializers.SerializerMethodField()
     rejected_files = RejectedFileSerializer(many=True, read_only=True)
 
     class Meta:
         model = Survey
-        fields = ["id", "structure", "date", "title", "progress", "rejected_files"]
+        fields = ["id", "structure", "date", "title", "is_inspection", "progress", "rejected_files"]
 
     @extend_schema_field(ProgressSerializer)
     def get_progress(self, survey: Survey) -> Any:

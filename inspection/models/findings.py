@@ -51,7 +51,7 @@ class FindingQuerySet(ScopedQuerySet["Finding"]):
         return self.live().exclude(verdict=Verdict.REJECTED)
 
     def for_lists(self) -> Self:
-        return self.select_related("defect", "photo").defer(*GEOMETRY)
+        return self.select_related("defect", "photo", "rated__override__made_by").defer(*GEOMETRY)
 
     def widest_first(self) -> Self:
         by_size = (

@@ -3,7 +3,8 @@ from django.db import models
 from django.urls import reverse
 
 from assets.access import Scoped, through
-from assets.models import Element
+from assets.models import Element, Units
+from assets.units import unit_for
 from inspection.models.surveys import Survey
 from ml.scale import Scale
 from ml.scale.scale import SOURCES
@@ -60,8 +61,14 @@ class Calibration(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
-        value = f"{self.mm_per_px:.3g} mm per pixel ±{self.relative_error:.0%}"
-        return f"{value} ({SOURCES[self.source].lower()})"
+        return self.describe(Units.METRIC)
+
+    def per_pixel(self, units: str) -> str:
+        unit = unit_for("mm", units)
+        return f"{self.mm_per_px / unit.size:.3g} {unit.symbol} per pixel"
+
+    def describe(self, units: str) -> str:
+        return f"{self.per_pixel(units)} ±{self.relative_error:.0%} ({SOURCES[self.source].lower()})"
 
     @property
     def scale(self) -> Scale:

@@ -21,6 +21,13 @@ class Survey(Scoped):
     structure = models.ForeignKey(Structure, models.PROTECT, related_name="surveys")
     date = models.DateField(default=timezone.localdate, validators=[validate_survey_date])
     title = models.CharField(max_length=200, blank=True, help_text="Optional, such as Routine inspection.")
+    is_inspection = models.BooleanField(
+        "counts as an inspection",
+        default=True,
+        help_text="Clear this for a spot visit, which does not move the next due date.",
+    )
+    # The day from which its structure's summary is out of date even if nothing else changes.
+    refresh_on = models.DateField(null=True, editable=False, db_index=True)
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, editable=False)
     archived_at = models.DateTimeField(null=True, editable=False)
 

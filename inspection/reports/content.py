@@ -3,18 +3,24 @@
 from collections import Counter, defaultdict
 from typing import Any
 
+from assets.units import show_exactly
 from inspection import wording
 from inspection.models import Finding, Photo, Survey
+from inspection.rating.quantities import METHOD, table_of
+from inspection.rating.rules import rules_of
+from inspection.rating.standards import Rule
+from inspection.rating.wording import state_of
 from inspection.summary import summary_of
 from ml.kinds import Kind
 
 
 def report_content(survey: Survey) -> dict[str, Any]:
     structure, summary = survey.structure, summary_of(survey)
+    units = structure.portfolio.units
     photos = Photo.objects.live().filter(survey=survey).select_related("analysis", "calibration", "element")
     findings = Finding.objects.standing().filter(photo__survey=survey).for_lists().widest_first()
     numbers = {photo.pk: number for number, photo in enumerate(photos, 1)}
-    rows = [_finding(finding, numbers[finding.photo_id]) for finding in findings]
+    rows = [_finding(finding, numbers[finding.photo_id], units) for finding in findings]
     by_photo = defaultdict(list)
     for finding in findings:
         by_photo[finding.photo_id].append(finding)
@@ -32,16 +38,20 @@ def report_content(survey: Survey) -> dict[str, Any]:
         "survey": str(survey),
         "inspector": survey.created_by.get_username() if survey.created_by else "Not recorded",
         "summary": {
-            "description": summary.description,
+            "description": summary.describe(units),
             "photos": summary.photos,
             "analysed": summary.analysed,
             "findings": str(summary.findings if summary.findings or not summary.gaps else wording.UNKNOWN),
             "unreviewed": summary.unreviewed,
             "without_scale": summary.without_scale,
-            "widest": wording.sizes(findings[0])["max_width"] if summary.max_width_mm else wording.UNKNOWN,
+            "widest": wording.sizes(findings[0], units)["max_width"]
+            if summary.max_width_mm
+            else wording.UNKNOWN,
         },
+        "is_inspection": survey.is_inspection,
+        "rating": _rating(survey, units),
         "findings": rows,
-        "photos": [_photo(photo, numbers[photo.pk], by_photo[photo.pk]) for photo in photos],
+        "photos": [_photo(photo, numbers[photo.pk], by_photo[photo.pk], units) for photo in photos],
         "rejected_files": list(survey.rejected_files.values("name", "reason")),
         "models": sorted({analysis.model for analysis in analyses}),
         "not_looked_for": wording.not_looked_for({kind for each in analyses for kind in each.looked_for}),
@@ -49,17 +59,46 @@ def report_content(survey: Survey) -> dict[str, Any]:
     }
 
 
-def _finding(finding: Finding, photo_number: int) -> dict[str, Any]:
+def _rating(survey: Survey, units: str) -> dict[str, Any]:
+    table = table_of(survey)
+    assessment = table.assessment
     return {
+        "condition": assessment.label,
+        "reason": assessment.reason,
+        "elements": [
+            {"name": each.name, "state": each.label, "reason": each.reason} for each in assessment.elements
+        ],
+        "quantities": [row.in_words(units) for row in table.rows],
+        "health": table.health,
+        "method": METHOD,
+        "rules": [_rule(rule, units) for rule in rules_of(survey.structure.portfolio_id).by_key.values()],
+    }
+
+
+def _rule(rule: Rule, units: str) -> dict[str, str]:
+    values = (
+        f"{each.label} {show_exactly(each.value, 'mm', units)}."
+        if each.unit == "mm"
+        else f"{each.label}: {each.value:g}{'%' if each.unit == 'percent' else ''}."
+        for each in rule.settings.values()
+    )
+    return {"title": rule.title, "source": rule.source, "text": " ".join([*values, rule.note])}
+
+
+def _finding(finding: Finding, photo_number: int, units: str) -> dict[str, Any]:
+    state = state_of(finding, units)
+    return {
+        "state": state.label,
+        "why": state.explanation,
         "label": finding.defect.label,
         "kind": finding.get_kind_display(),
         "review": finding.get_verdict_display(),
         "photo": photo_number,
-        **wording.sizes(finding),
+        **wording.sizes(finding, units),
     }
 
 
-def _photo(photo: Photo, number: int, findings: list[Finding]) -> dict[str, Any]:
+def _photo(photo: Photo, number: int, findings: list[Finding], units: str) -> dict[str, Any]:
     outcome = wording.outcome(photo, Counter(finding.kind for finding in findings))
     return {
         "id": photo.pk,
@@ -72,7 +111,7 @@ def _photo(photo: Photo, number: int, findings: list[Finding]) -> dict[str, Any]
         "element": photo.element and photo.element.name,
         "taken": photo.taken_at and photo.taken_at[:16].replace("T", " "),
         "calibration": photo.calibration_id,
-        "scale": str(photo.calibration or "None: sizes are in pixels"),
-        "finest_crack": wording.finest_crack(photo),
+        "scale": photo.calibration.describe(units) if photo.calibration else "None: sizes are in pixels",
+        "finest_crack": wording.finest_crack(photo, units),
         "findings": [finding.pk for finding in findings],
     }

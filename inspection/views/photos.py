@@ -1,13 +1,14 @@
 """The photo viewer and the pictures that it shows."""
 
-from django.db.models import Q
+from django.db.models import Prefetch, Q
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.gzip import gzip_page
 
 from assets.access import Role
-from inspection.models import Finding, Photo
+from assets.models import Units
+from inspection.models import ConditionState, Finding, Override, Photo
 from inspection.pictures import COPIES, annotated, open_copy
 from inspection.wording import outcomes
 from ml.errors import InputError
@@ -16,9 +17,13 @@ from ml.kinds import Kind
 
 @gzip_page
 def viewer(request: HttpRequest, pk: int) -> HttpResponse:
-    photos = Photo.objects.select_related("analysis", "calibration", "survey__structure__portfolio")
+    photos = Photo.objects.select_related("analysis", "calibration", "rated", "survey__structure__portfolio")
     photo = photos.get_for(request.user, pk)
-    findings = Finding.objects.filter(photo=photo).select_related("defect")
+    findings = Finding.objects.filter(photo=photo).select_related("defect", "rated__override__made_by")
+    findings = findings.prefetch_related(
+        Prefetch("overrides", Override.objects.select_related("made_by"), "history")
+    )
+    units = photo.survey.structure.portfolio.units
     siblings = Photo.objects.live().filter(survey=photo.survey_id)
     earlier = Q(name__lt=photo.name) | Q(name=photo.name, pk__lt=photo.pk)
     context = {
@@ -40,6 +45,10 @@ def viewer(request: HttpRequest, pk: int) -> HttpResponse:
         "next": siblings.exclude(earlier).exclude(pk=photo.pk).first(),
         "preview_side_px": COPIES["preview"][0],
         "can_edit": photo.allows(request.user, Role.INSPECTOR),
+        "is_engineer": photo.allows(request.user, Role.ENGINEER),
+        "states": ConditionState.choices,
+        "units": units,
+        "is_us": units == Units.US,
     }
     return render(request, "inspection/photo.html", context)
 

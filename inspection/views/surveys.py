@@ -15,6 +15,8 @@ from assets.forms import EditForm
 from assets.models import Structure
 from inspection import changes
 from inspection.models import Finding, Photo, RejectedFile, Survey
+from inspection.rating.quantities import METHOD, table_of
+from inspection.rating.structures import explained
 from inspection.summary import changing, summary_of
 from inspection.wording import outcomes
 
@@ -26,7 +28,7 @@ class SurveyForm(EditForm):
 
     class Meta:
         model = Survey
-        fields = ["date", "title"]
+        fields = ["date", "title", "is_inspection"]
 
 
 def add(request: HttpRequest, pk: int) -> HttpResponse:
@@ -64,8 +66,15 @@ def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
     photos = Photo.objects.live().filter(survey=survey).select_related("analysis", "calibration")
     findings = Finding.objects.standing().filter(photo__survey=survey).for_lists().widest_first()
     photo_page = Paginator(photos, 48).get_page(request.GET.get("photos"))
+    table, units = table_of(survey), survey.structure.portfolio.units
     return {
         "survey": survey,
+        "structure": survey.structure,
+        "units": units,
+        "table": table,
+        "method": METHOD,
+        "assessment": table.assessment,
+        "assessed_elements": explained(table.assessment, units),
         "summary": summary,
         "photo_page": photo_page,
         "photos": outcomes(photo_page).items(),

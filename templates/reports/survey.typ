@@ -1,6 +1,7 @@
 // A survey's report. `inspection/reports/content.py` supplies the data, all of it as plain text.
 #let data = json(bytes(sys.inputs.data))
 #let (structure, summary) = (data.structure, data.summary)
+#let rating = data.at("rating", default: none) // A report that was queued before an upgrade has none.
 #let (ink, muted, rule, accent, warning) = ("#16212e", "#566374", "#d5dce5", "#1a62c0", "#9a3412").map(rgb)
 
 // File names have no spaces to break at, and would run out of their cells.
@@ -30,6 +31,12 @@
   table.header(..titles.map(strong)),
   ..rows.flatten(),
 )
+// A table's row, with a line of small print under it.
+#let explained(cells, note) = if note == "" { cells } else {
+  cells.map(table.cell.with(stroke: (bottom: none))) + (
+    table.cell(colspan: cells.len(), align: left, inset: (top: 0pt), text(8.5pt, fill: muted, breakable(note))),
+  )
+}
 #let facts(..pairs) = grid(
   columns: (auto, 1fr),
   column-gutter: 1.5em,
@@ -50,6 +57,7 @@
   ("Portfolio", breakable(structure.portfolio)),
   ("Position", structure.position),
   ("Survey entered by", data.inspector),
+  ("Visit", if not data.at("is_inspection", default: true) [A spot visit, which does not count as an inspection]),
 )
 
 = Summary
@@ -71,7 +79,7 @@
   Findings that no person has reviewed: #summary.unreviewed. They are a model's suggestions, and some may be wrong.
 ]
 #if summary.without_scale > 0 [
-  Photos with no scale: #summary.without_scale. Their sizes are in pixels (px), and cannot be compared with limits in millimetres.
+  Photos with no scale: #summary.without_scale. Their sizes are in pixels (px), and cannot be compared with any limit.
 ]
 
 #let gaps = data.photos.filter(photo => photo.status in ("waiting", "failed", "unusable"))
@@ -86,16 +94,44 @@
   )
 ]
 
+#if rating != none [
+  = Suggested condition
+  *#rating.condition.* #breakable(rating.reason) Soffit suggests; an engineer decides.
+  #if rating.elements.len() > 0 {
+    listing(
+      ("Element", "State", "Why"),
+      rating.elements.map(each => (breakable(each.name), each.state, each.reason)),
+      columns: (1fr, auto, 3fr),
+    )
+  }
+
+  #if rating.quantities.len() > 0 [
+    = Quantities by condition state
+    #block(sticky: true, rating.health)
+    #listing(
+      ("Element", "State 1", "State 2", "State 3", "State 4", "Not inspected", "Total"),
+      rating.quantities.map(each => explained(
+        (breakable(each.name), ..each.states, each.not_inspected, each.total + " " + each.unit),
+        if each.suggested != "" { "The findings suggest " + each.suggested + ". " } + each.notes,
+      )),
+      columns: (1fr,) + (auto,) * 6,
+      align: (left,) + (right,) * 6,
+    )
+    #text(9pt, fill: muted, rating.method)
+  ]
+]
+
 #if data.findings.len() > 0 [
   = Findings
   #listing(
-    ("Defect", "Kind", "Greatest width", "Mean width", "Length or area", "Confidence", "Review", "Photo"),
-    data.findings.map(each => (
-      strong(each.label), each.kind, each.max_width, each.mean_width, each.extent, each.confidence, each.review,
+    ("Defect", "Kind", "State", "Greatest width", "Mean width", "Length or area", "Confidence", "Review", "Photo"),
+    data.findings.map(each => explained((
+      strong(each.label), each.kind, each.at("state", default: ""), each.max_width, each.mean_width, each.extent, each.confidence, each.review,
       link(label("photo-" + str(each.photo)), str(each.photo)),
-    )),
-    columns: (auto, 1fr) + (auto,) * 6,
-    align: (left, left, right, right, right, right, left, right),
+    ), each.at("why", default: ""))),
+    columns: (auto, 1fr) + (auto,) * 7,
+    inset: (x: 3.5pt, y: 4.5pt),
+    align: (left, left, left, right, right, right, right, left, right),
   )
 
   = Annotated photos
@@ -140,6 +176,17 @@
 
 A crack's width is read from the grey levels across it in the original pixels. Its greatest width is
 the 95th percentile along its length. The ± figure combines a bound that held for nine in ten
-published gauge readings with an allowance for the scale. Millimetres assume a flat surface,
+published gauge readings with an allowance for the scale. Real sizes assume a flat surface,
 photographed square-on unless the scale came from the marker sheet. A defect that appears in
 several photos is counted once in each.
+
+#if rating != none [
+  = Rating rules
+  Where a measurement's error straddles a limit, both states are given and the worse one counts. Only an
+  engineer gives state 4. The health index is 100 · Σ w (Q1 + 2/3 Q2 + 1/3 Q3) / Σ w Q, over what was inspected.
+  #listing(
+    ("Rule", "Values", "Source"),
+    rating.rules.map(each => (each.title, each.text, breakable(each.source))),
+    columns: (1fr, 3fr, 1.5fr),
+  )
+]

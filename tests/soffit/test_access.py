@@ -25,6 +25,8 @@ ROW_ROUTES = [
     ("survey", "survey", {"get": VIEWER}),
     ("survey-results", "survey", {"get": VIEWER}),
     ("edit-survey", "survey", {"post": INSPECTOR}),
+    ("survey-quantities", "survey", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("rules", "portfolio", {"get": VIEWER, "post": ENGINEER}),
     ("archive-survey", "survey", {"post": INSPECTOR}),
     ("survey-report", "survey", {"get": VIEWER}),
     ("dismiss-file", "rejected", {"post": INSPECTOR}),
@@ -42,6 +44,9 @@ ROW_ROUTES = [
     ("api-photo-retry", "photo", {"post": INSPECTOR}),
     ("api-finding-detail", "finding", {"get": VIEWER}),
     ("api-finding-decision", "finding", {"post": INSPECTOR}),
+    ("api-finding-override", "finding", {"post": ENGINEER}),
+    ("api-quantities", "survey", {"get": VIEWER, "post": INSPECTOR}),
+    ("api-suggestion", "structure", {"get": VIEWER}),
     ("api-defect-detail", "defect", {"get": VIEWER}),
 ]
 LISTS = [

@@ -1,6 +1,7 @@
 // Sends dropped or chosen files, one request each. The server knows a photo by its content,
 // so sending one twice is harmless.
 import { ApiError, call } from "./api.js";
+import { withUnit } from "./lengths.js";
 
 const AT_ONCE = 3;
 const RETRY_AFTER_MS = [0, 1000, 4000];
@@ -15,7 +16,7 @@ let counts;
 
 function add(files) {
   if (!active) counts = { total: 0, added: 0, duplicates: 0, unreadable: 0, unsent: 0 };
-  const scale = part("scale").value.trim();
+  const scale = withUnit(part("scale"));
   waiting.push(...files.map((file) => ({ file, scale })));
   counts.total += files.length;
   while (active < AT_ONCE && waiting.length) work();

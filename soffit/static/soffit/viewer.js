@@ -1,5 +1,6 @@
-// The photo viewer: findings over the photo, decisions on them, and the photo's scale.
+// The photo viewer: findings over the photo, decisions on them, their states, and the photo's scale.
 import { call } from "./api.js";
+import { withUnit } from "./lengths.js";
 import { showPhoto, toLatLng, toPixel } from "./photo_map.js";
 
 const byId = (id) => document.getElementById(id);
@@ -32,9 +33,11 @@ function addFinding({ id, label, colour, box, outline, widest }) {
   const finding = { id, row, shape, tag, bounds, hasWidth: Boolean(widest) };
   row.querySelector(".swatch").style.background = colour;
   row.addEventListener("click", ({ target, detail: clicks }) => {
+    if (target.closest(".overriding")) return;
     if (!target.dataset.decide) select(finding, { zoom: true });
     else if (clicks < 2) decide(finding, target.dataset.decide); // A double click would withdraw it.
   });
+  row.querySelector(".overriding form")?.addEventListener("submit", override);
   shape.on("click", () => picking || select(finding, { zoom: false }));
   return finding;
 }
@@ -64,9 +67,29 @@ function decide(finding, choice) {
     await call("POST", finding.row.dataset.api, { verdict });
     finding.row.dataset.verdict = verdict;
     paint(finding);
-    const { outcome } = (await call("GET", api)).data;
-    Object.assign(byId("outcome"), { textContent: outcome.text, className: `outcome ${outcome.status}` });
+    await showStates();
   });
+}
+
+function override(event) {
+  event.preventDefault();
+  const form = event.target;
+  const state = event.submitter?.name === "withdraw" ? null : form.elements.state.value;
+  saving(async () => {
+    await call("POST", form.dataset.api, { state, reason: form.elements.reason.value });
+    form.reset();
+    await showStates();
+  });
+}
+
+/** One change can alter any finding's state, so all are fetched again. The view and the forms stay. */
+async function showStates() {
+  const turn = (showStates.turn = {});
+  const html = await fetch(location.pathname).then((answer) => answer.ok && answer.text()).catch(() => null);
+  if (turn !== showStates.turn) return;
+  const page = new DOMParser().parseFromString(html || "", "text/html");
+  if (!page.getElementById("outcome")) return location.reload();
+  for (const part of page.querySelectorAll("[data-follows]")) byId(part.id)?.replaceWith(part);
 }
 
 /** Resolves to x1, y1, x2, y2 after two clicks. Escape abandons it. */
@@ -108,15 +131,16 @@ for (const form of document.querySelectorAll("form[data-source]")) {
   form.addEventListener("submit", async (event) => {
     event.preventDefault();
     const { source } = form.dataset;
+    const input = form.querySelector("input");
     const points = source === "two_points" ? await pickTwoPoints() : undefined;
     saving(async () => {
-      await call("POST", `${api}scale/`, { source, points, ...Object.fromEntries(new FormData(form)) });
+      await call("POST", `${api}scale/`, { source, points, ...(input && { [input.name]: withUnit(input) }) });
       location.reload();
     });
   });
 }
 byId("element")?.addEventListener("change", ({ target }) =>
-  saving(() => call("PATCH", api, { element: target.value || null })),
+  saving(() => call("PATCH", api, { element: target.value || null }).then(showStates)),
 );
 byId("retry")?.addEventListener("click", () => saving(() => call("POST", `${api}retry/`).then(() => location.reload())));
 byId("archive")?.addEventListener("click", () => {

@@ -1,0 +1,121 @@
+"""Each element's suggested state on some surveys, from its findings, photos and entered quantities."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Count, F, Max, Min, Q
+from django.db.models.functions import Coalesce
+from django.template.defaultfilters import pluralize
+
+from assets.models import Element
+from inspection.models import Doubt, FindingState, Photo, Quantities, Survey
+from inspection.rating.standards import Rule
+from inspection.rating.wording import label
+
+
+@dataclass
+class Evidence:
+    """On one element or, with none, from the photos that are assigned to none."""
+
+    element: Element | None
+    rule: Rule
+    photos: Counter[str] = field(default_factory=Counter)  # By doubt, which is blank for a sound one.
+    findings: Counter[int] = field(default_factory=Counter)  # By state, with 0 for none.
+    examples: dict[int, int] = field(default_factory=dict)  # By state, the id of a finding.
+    certain: int = 0  # The worst state that some finding has whatever its error.
+    entered: Quantities | None = None
+
+    @property
+    def name(self) -> str:
+        return self.element.name if self.element else "Photos with no element"
+
+    @property
+    def worst_found(self) -> int:
+        return max(self.findings, default=0)
+
+    @property
+    def worst_entered(self) -> int:
+        return self.entered.worst if self.entered else 0
+
+    @property
+    def state(self) -> int | None:
+        worst = max(self.worst_found, self.worst_entered)
+        return worst if worst > 1 else None if self.gaps else 1
+
+    @property
+    def best(self) -> int | None:
+        """Better than `state` where every finding in that state straddles a limit."""
+        least = 2 if self.gaps else 1
+        return self.state and min(self.state, max(least, self.certain, self.worst_entered))
+
+    @property
+    def label(self) -> str:
+        return label(self.best, self.state) if self.photos or self.entered else "Not inspected"
+
+    @property
+    def gaps(self) -> list[str]:
+        """Why it could be worse than it looks. Entered quantities stand in for photos."""
+        unrated = self.findings[0]
+        gaps = [f"{unrated} finding{pluralize(unrated)} with no state"] if unrated else []
+        if self.entered and self.element:
+            if not self.entered.fits(self.element):
+                gaps.append("quantities entered against another total")
+            elif round(100 * self.entered.inspected_share, 6) < self.rule["inspected"]:
+                gaps.append(f"only {percent(self.entered.inspected_share)} of it inspected")
+            return gaps
+        if not self.photos:
+            return ["no photos and no quantities"]
+        doubts = ((self.photos[doubt], doubt.label) for doubt in Doubt if self.photos[doubt])
+        return gaps + [f"{count} photo{pluralize(count)} {words}" for count, words in doubts]
+
+    @property
+    def reason(self) -> str:
+        sentences = []
+        if worst := self.worst_found:
+            count = self.findings[worst]
+            sentences.append(
+                f"{count} finding{pluralize(count)} count{pluralize(count, 's,')} as state {worst}"
+            )
+        if self.entered:
+            share = self.entered.worst_share
+            sentences.append(f"Entered quantities put {percent(share)} in state {self.worst_entered}")
+        elif self.state == 1:
+            count = self.photos.total()
+            sentences.append(
+                f"Nothing worse than state 1 in {count} photo{pluralize(count)}, which may not show it all"
+            )
+        if gaps := ", ".join(self.gaps):
+            sentences.append(f"It could be worse: {gaps}" if self.state else gaps[0].upper() + gaps[1:])
+        return ". ".join(sentences) + "."
+
+
+def percent(share: float) -> str:
+    """Never rounded to none or to all."""
+    if 0 < share < 0.001:
+        return "under 0.1%"
+    return "over 99.9%" if 0.999 < share < 1 else f"{round(100 * share, 1):g}%"
+
+
+def gather(structure_id: int, surveys: list[Survey], rule: Rule) -> list[Evidence]:
+    """For every element, and last for the photos that have none, if there are any."""
+    evidence: dict[int | None, Evidence] = {
+        element.pk: Evidence(element, rule) for element in Element.objects.filter(structure=structure_id)
+    }
+    loose = Evidence(None, rule)
+    photos: Any = Photo.objects.filter(survey__in=surveys, archived_at=None).order_by()
+    for element_id, doubt, count in photos.values_list("element", "rated__doubt").annotate(Count("pk")):
+        evidence.get(element_id, loose).photos[Doubt.UNANALYSED if doubt is None else doubt] += count
+    states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
+    for row in states.values("state", element=F("photo__element")).annotate(
+        count=Count("pk"),
+        example=Coalesce(Min("pk", filter=Q(best=F("state"))), Min("pk")),
+        certain=Max(Coalesce("override__state", "best")),
+    ):
+        each, state = evidence.get(row["element"], loose), row["state"] or 0
+        each.findings[state], each.examples[state] = row["count"], row["example"]
+        each.certain = max(each.certain, row["certain"] or 0)
+    entered = Quantities.objects.filter(Quantities.ANY, survey__in=surveys, element__in=list(evidence))
+    for row in sorted(entered, key=lambda row: (row.worst, row.worst_share)):
+        evidence[row.element_id].entered = row  # Of several surveys' rows, the worst comes last.
+    return [*evidence.values(), *([loose] if loose.photos else [])]

@@ -1,0 +1,127 @@
+"""Storing the states of a photo's findings. `changing` rates whichever photos are out of date."""
+
+from collections import defaultdict
+
+from django.db.models import Case, F, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce, NullIf
+
+from assets.models import Material, StructureKind
+from inspection.models import Doubt, Finding, FindingState, Override, Photo, PhotoState, State, Verdict
+from inspection.rating import geometry
+from inspection.rating.findings import Scene, suggest
+from inspection.rating.rules import Rules
+
+BATCH = 50  # Photos whose outlines are in memory together.
+
+_MATERIAL = Coalesce(
+    "element__material",
+    NullIf("survey__structure__material", Value("")),
+    Case(
+        When(survey__structure__kind=StructureKind.ROAD, then=Value(Material.ASPHALT.value)),
+        default=Value(Material.REINFORCED_CONCRETE.value),
+    ),
+)
+
+
+def expire(**photos: object) -> None:
+    """Have these photos rated again. A change of material needs no call: `out_of_date` sees it."""
+    PhotoState.objects.filter(**photos).update(material="")
+
+
+def out_of_date() -> QuerySet[Photo]:
+    return Photo.objects.alias(material=_MATERIAL).filter(Q(rated=None) | ~Q(rated__material=F("material")))
+
+
+def rate_photos(structure_id: int, rules: Rules) -> None:
+    due = list(out_of_date().filter(survey__structure=structure_id).order_by().values_list("pk", flat=True))
+    for start in range(0, len(due), BATCH):
+        _rate_batch(due[start : start + BATCH], rules)
+
+
+def _rate_batch(ids: list[int], rules: Rules) -> None:
+    findings = defaultdict(list)
+    for finding in Finding.objects.filter(photo__in=ids):
+        findings[finding.photo_id].append(finding)
+    overrides = {each.finding_id: each for each in Override.objects.filter(finding__photo__in=ids)}
+    photo_states, finding_states = [], []
+    for photo in (
+        Photo.objects.filter(pk__in=ids)
+        .select_related("analysis", "calibration")
+        .annotate(material=_MATERIAL)
+    ):
+        scene = _scene(photo, photo.material, findings[photo.pk])
+        states = [
+            _finding_state(finding, photo, scene, rules, overrides.get(finding.pk))
+            for finding in findings[photo.pk]
+            if finding.verdict != Verdict.REJECTED
+        ]
+        finding_states += states
+        photo_states.append(_photo_state(photo, scene, rules, states))
+    FindingState.objects.filter(photo__in=ids).delete()
+    PhotoState.objects.filter(photo__in=ids).delete()
+    FindingState.objects.bulk_create(finding_states)
+    PhotoState.objects.bulk_create(photo_states)
+
+
+def _scene(photo: Photo, material: str, findings: list[Finding]) -> Scene:
+    quality = photo.analysis.quality if photo.analysis else None
+    cracks = [finding for finding in findings if finding.kind == "crack"]
+    standing = [crack for crack in cracks if crack.verdict != Verdict.REJECTED]
+    return Scene(
+        material,
+        photo.scale,
+        usable=bool(quality and quality.usable),
+        finest_crack_mm=quality.finest_crack_mm(photo.scale) if quality else None,
+        spaced_lines=sum(crack.branches or 1 for crack in standing if crack.spacing_mm),
+        has_rejected_cracks=len(standing) < len(cracks),
+    )
+
+
+def _finding_state(
+    finding: Finding, photo: Photo, scene: Scene, rules: Rules, override: Override | None
+) -> FindingState:
+    rule = rules.covering(scene.material).get(finding.kind)
+    suggestion = suggest(finding, rule, scene)
+    override = override if override and override.state else None
+    return FindingState(
+        finding=finding,
+        photo=photo,
+        kind=finding.kind,
+        state=override.state if override else suggestion.worst,
+        override=override,
+        rule=rule.title if rule else "",
+        source=rule.source if rule else "",
+        assumed="" if photo.element_id else scene.material,
+        **vars(suggestion),
+    )
+
+
+def _photo_state(photo: Photo, scene: Scene, rules: Rules, states: list[FindingState]) -> PhotoState:
+    sized = [
+        (each.finding, each.state) for each in states if each.state and each.finding.area_mm2 is not None
+    ]
+    extents = (
+        geometry.extents(sized, scene.scale, rules["quantity"]["strip"]) if sized and scene.scale else {}
+    )
+    return PhotoState(
+        photo=photo,
+        material=scene.material,
+        doubt=_doubt(photo, scene, rules),
+        extents=extents,
+        unmeasured=len(states) - len(sized),
+    )
+
+
+def _doubt(photo: Photo, scene: Scene, rules: Rules) -> str:
+    covering = rules.covering(scene.material)
+    if not (photo.analysis and photo.analysis.state == State.DONE):
+        return Doubt.UNANALYSED
+    if not scene.usable:
+        return Doubt.UNUSABLE
+    if not covering:
+        return Doubt.NO_RULE
+    if scene.scale is None:
+        return Doubt.NO_SCALE
+    if "crack" in covering and not scene.resolves(covering["crack"]["width_2"]):
+        return Doubt.COARSE
+    return ""
