@@ -43,7 +43,9 @@ class RulesForm(forms.Form):
             return {}
         edits: Edits = {}
         for rule in RULES:
-            values = {"source": (self.cleaned_data[f"{rule.key}-source"], rule.source)}
+            values: dict[str, tuple[Any, Any]] = {
+                "source": (self.cleaned_data[f"{rule.key}-source"], rule.source)
+            }
             for name, shipped in rule.settings.items():
                 typed = self.cleaned_data[f"{rule.key}-{name}"]
                 # A figure that was only rounded for showing still stands for its exact value.

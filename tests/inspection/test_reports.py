@@ -9,9 +9,11 @@ from pypdf import PdfReader
 from assets.models import Structure
 from inspection import changes
 from inspection.models import Finding, RejectedFile, Report
+from inspection.rating.changes import override, save_quantities, save_rules
 from inspection.reports import marker_sheet, survey_report
 from ml.scale.marker import find_marker
 from ml.scale.sources import given
+from tests.inspection.rating import element
 from tests.pictures import blurred, cracked, decode, surface
 
 
@@ -73,6 +75,21 @@ def test_it_is_rebuilt_only_when_something_changed(cast, upload, work, report):
     changes.decide(Finding.objects.get(), "rejected", cast.inspector)
     assert "C-001" not in text_of(report())
     assert Report.objects.order_by("pk").first().file.read() == first
+
+
+def test_states_quantities_and_rules_reach_it(cast, upload, work, report):
+    deck = element(cast, quantity=2257)
+    changes.set_element(upload(scale=given(0.2)), deck)
+    work()
+    first = text_of(report())
+    assert all(words in first for words in ("State 2", "defect 1130", "No health index", "Fair."))
+    save_quantities(cast.survey, deck, [675, 1579, 3, 0], 0, cast.inspector)
+    override(Finding.objects.get(), 4, "#panic() *deep*", cast.engineer)
+    save_rules(cast.portfolio, {"spall": {"across_3": 177}}, 0, cast.engineer)
+    second = text_of(report())
+    assert all(
+        words in second for words in ("Health index 76.59", "1,579", "#panic() *deep*", "177 mm", "Poor.")
+    )
 
 
 def test_a_slow_report_says_where_to_ask_again(cast, inspector, work, monkeypatch):
