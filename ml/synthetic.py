@@ -59,7 +59,7 @@ def coverage(shape: tuple[int, int], path: Points, width_px: float | Values) -> 
     """The share of each pixel that a band along `path` covers; exact below one pixel too."""
     half_px = np.broadcast_to(np.asarray(width_px) / 2, len(path))
     near = np.zeros(shape, np.uint8)
-    cv2.polylines(near, [path[::4].round().astype(np.int32)], False, 1, int(2 * half_px.max()) + 5)
+    cv2.polylines(near, [path.round().astype(np.int32)], False, 1, int(2 * half_px.max()) + 5)
     ys, xs = np.nonzero(near)
     distance, nearest = KDTree(path).query(np.column_stack([xs, ys]))
     covered = np.zeros(shape, np.float32)

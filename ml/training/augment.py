@@ -14,7 +14,7 @@ LABEL_WIDTH_PX = 6  # Labellers' brushes differ; every crack is labelled at leas
 
 
 def augment_cracks(rng: Generator, pixels: Rgb, label: Plane) -> tuple[Rgb, Plane]:
-    if rng.random() < 0.12:
+    if rng.random() < 0.15:
         pixels, label = _add_crack(rng, pixels, label)
     if rng.random() < 0.22:
         pixels = _add_clutter(rng, pixels)
@@ -73,13 +73,16 @@ def _crossing(rng: Generator, size: int) -> Points:
 def _add_crack(rng: Generator, pixels: Rgb, label: Plane) -> tuple[Rgb, Plane]:
     size = len(label)
     start, end = _crossing(rng, size)
-    path = synthetic.crack_path(rng, tuple(start), tuple(end), rng.uniform(0.11, 0.24))
-    knots = np.exp(rng.normal(0, rng.uniform(0.05, 0.4), len(path) // 60 + 2))
-    width_px = _log_uniform(rng, 0.6, 5 if rng.random() < 0.75 else 40)
-    widths = width_px * np.interp(np.arange(len(path)) / 60, np.arange(len(knots)), knots)
-    depth = rng.uniform(0.4, 0.9) * (1 + 0.15 * synthetic.smooth_noise(rng, size, size, 9))
-    covered = synthetic.coverage((size, size), path, widths)
-    drawn = synthetic.coverage((size, size), path, np.maximum(widths, LABEL_WIDTH_PX)) > 0.5
+    width_px = _log_uniform(rng, 0.6, 5) if rng.random() < 0.65 else _log_uniform(rng, 5, 48)
+    roughness, smoothed_px = rng.uniform(0.11, 0.24), width_px * rng.uniform(0.2, 1)
+    path = synthetic.crack_path(rng, tuple(start), tuple(end), roughness, smoothed_px)
+    knots = np.exp(rng.normal(0, rng.uniform(0.02, 0.35), len(path) // 60 + 2))
+    widths = width_px * np.interp(np.arange(len(path)) / (60 + 8 * width_px), np.arange(len(knots)), knots)
+    depth = rng.uniform(0.4, 0.95) * (1 + rng.uniform(0, 0.2) * synthetic.smooth_noise(rng, size, size, 9))
+    every = 1 + int(width_px / 3)  # A wide band needs fewer points, and is slow with them all.
+    covered = synthetic.coverage((size, size), path[::every], widths[::every])
+    drawn = (covered > 0.5).view(np.uint8)
+    cv2.polylines(drawn, [(path[::4] * 16).round().astype(np.int32)], False, 1, LABEL_WIDTH_PX - 1, shift=4)
     return synthetic.darken(pixels, covered, depth, rng.uniform(0.5, 1.3)), label | drawn
 
 
