@@ -1,32 +1,42 @@
 from copy import copy
 from typing import Any
 
+import numpy as np
+from django import forms
 from django.utils import timezone
 from django_filters import rest_framework as filters
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import mixins, serializers, viewsets
+from rest_framework.request import Request
+from rest_framework.response import Response
 
+from assets import lines, ratings
 from assets.access import Role
-from assets.models import ConditionSummary, Element, Portfolio, Structure
+from assets.index import select
+from assets.index.selection import ORDERS
+from assets.models import ConditionSummary, Element, Portfolio, Rating, Structure
+from assets.models.conditions import COMPONENTS
 from assets.numbers import NumberField, parse_latitude, parse_longitude, parse_quantity
 from assets.portfolios import only_portfolio
-from assets.rest import FixedParentSerializer, IdFilter, Parent, ScopedViewSet
+from assets.rest import FixedParentSerializer, IdFilter, Parent, ScopedViewSet, filter_parameters
 
 
 class PortfolioSerializer(serializers.ModelSerializer[Portfolio]):
     class Meta:
         model = Portfolio
-        fields = ["id", "name", "is_demo"]
+        fields = ["id", "name", "is_demo", "units", "interval_months"]
 
 
-class PortfolioViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Portfolio]):
+class PortfolioViewSet(ScopedViewSet, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Portfolio]):
     queryset = Portfolio.objects.all()
     serializer_class = PortfolioSerializer
+    role_to_change = Role.ADMIN
 
 
 class SummarySerializer(serializers.ModelSerializer[ConditionSummary]):
     class Meta:
         model = ConditionSummary
-        fields = ["status", "surveyed_on", "findings", "max_width_mm", "description"]
+        fields = ["status", "surveyed_on", "findings", "max_width_mm", "description", "suggested"]
 
 
 class StructureSerializer(FixedParentSerializer):
@@ -34,36 +44,120 @@ class StructureSerializer(FixedParentSerializer):
     portfolio = Parent(Portfolio, required=False, help_text="Needed only by someone with several.")
     latitude = NumberField(parse_latitude, min_value=-90, max_value=90, required=False, allow_null=True)
     longitude = NumberField(parse_longitude, min_value=-180, max_value=180, required=False, allow_null=True)
+    length_m = NumberField(parse_quantity, min_value=0, required=False, allow_null=True)
+    area_m2 = NumberField(parse_quantity, min_value=0, required=False, allow_null=True)
+    detour_km = NumberField(parse_quantity, min_value=0, required=False, allow_null=True)
+    due_on = serializers.DateField(read_only=True, allow_null=True)
+    is_overdue = serializers.BooleanField(read_only=True)
     summary = SummarySerializer(read_only=True, allow_null=True)
 
     class Meta:
         model = Structure
-        fields = ["id", "portfolio", "reference", "name", "kind", "latitude", "longitude", "summary"]
+        fields = [
+            *(
+                "id",
+                "portfolio",
+                "reference",
+                "name",
+                "kind",
+                "latitude",
+                "longitude",
+                "material",
+                "year_built",
+            ),
+            *(
+                "length_m",
+                "area_m2",
+                "scour",
+                "posting",
+                "traffic",
+                "detour_km",
+                "inspected_on",
+                "interval_months",
+            ),
+            *("condition", "lowest_rating", "due_on", "is_overdue", "summary"),
+        ]
         validators: list[Any] = []  # `Structure.clean` checks the reference, and names its owner.
+
+
+class WholeStructureSerializer(StructureSerializer):
+    line = serializers.JSONField(
+        required=False,
+        allow_null=True,
+        help_text="Parts, each a list of [longitude, latitude]. Sets the position.",
+    )
+
+    class Meta(StructureSerializer.Meta):
+        fields = [*StructureSerializer.Meta.fields, "line"]
+
+    def validate_line(self, parts: Any) -> lines.Parts | None:
+        return None if parts is None else lines.checked(parts)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if self.instance is None and "portfolio" not in attrs:
             attrs["portfolio"] = only_portfolio(self.context["request"].user)
-        changed = copy(self.instance) or Structure()
+        before = self.instance or Structure()
+        changed = copy(before)
         for name, value in super().validate(attrs).items():
             setattr(changed, name, value)
+        if attrs.get("line", before.line) != before.line:
+            changed.set_line(attrs["line"])
+        else:
+            changed.bring_line_from(before.longitude, before.latitude)
         changed.clean()
-        return attrs
-
-
-class StructureFilter(filters.FilterSet):
-    reference = filters.CharFilter(lookup_expr="iexact")
-    portfolio = IdFilter()
+        return attrs | {name: getattr(changed, name) for name in Structure.PLACE_FIELDS}
 
 
 class StructureViewSet(ScopedViewSet, viewsets.ModelViewSet[Structure]):
-    queryset = Structure.objects.select_related("summary")
-    serializer_class = StructureSerializer
-    filterset_class = StructureFilter
+    queryset = Structure.objects.select_related("summary", "portfolio")
     role_to_delete = Role.ENGINEER
+
+    def get_serializer_class(self) -> type[StructureSerializer]:
+        return StructureSerializer if self.action == "list" else WholeStructureSerializer
+
+    @extend_schema(
+        parameters=[
+            *filter_parameters(),
+            OpenApiParameter("reference", description="The whole of it, in any letter case."),
+            OpenApiParameter("sort", enum=[sign + name for name in ORDERS for sign in ("", "-")]),
+        ]
+    )
+    def list(self, request: Request, *args: Any, **options: Any) -> Response:
+        chosen = select(request.user, request.query_params).sorted(
+            request.query_params.get("sort") or "reference"
+        )
+        if reference := forms.CharField(required=False).clean(request.query_params.get("reference")):
+            named = self.get_queryset().with_reference(reference).order_by().values_list("pk", flat=True)  # type: ignore[attr-defined]
+            chosen = chosen.where(np.isin(chosen.table.id[chosen.rows], [*named]))
+        page = self.paginate_queryset(chosen)  # type: ignore[arg-type]
+        return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     def perform_destroy(self, instance: Structure) -> None:
         Structure.objects.filter(pk=instance.pk).change(archived_at=timezone.now())
+
+
+class RatingSerializer(serializers.ModelSerializer[Rating]):
+    structure = Parent(Structure, role=Role.ENGINEER)
+    made_by = serializers.StringRelatedField[Any](help_text="Null for an imported rating.")
+
+    class Meta:
+        model = Rating
+        fields = ["id", "structure", "date", "condition", *COMPONENTS, "reason", "made_by"]
+        extra_kwargs = {"condition": {"required": False}, "date": {"required": True, "allow_null": False}}
+
+    def create(self, validated_data: dict[str, Any]) -> Rating:
+        ratings.record(rating := Rating(**validated_data, made_by=self.context["request"].user))
+        return rating
+
+
+class OfStructure(filters.FilterSet):
+    structure = IdFilter()
+
+
+class RatingViewSet(ScopedViewSet, mixins.CreateModelMixin, viewsets.ReadOnlyModelViewSet[Rating]):
+    queryset = Rating.objects.select_related("made_by").order_by("pk")
+    serializer_class = RatingSerializer
+    filterset_class = OfStructure
 
 
 class ElementSerializer(FixedParentSerializer):
@@ -76,13 +170,9 @@ class ElementSerializer(FixedParentSerializer):
         fields = ["id", "structure", "name", "material", "quantity", "unit"]
 
 
-class ElementFilter(filters.FilterSet):
-    structure = IdFilter()
-
-
 class ElementViewSet(
     ScopedViewSet, mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Element]
 ):
     queryset = Element.objects.all()
     serializer_class = ElementSerializer
-    filterset_class = ElementFilter
+    filterset_class = OfStructure

@@ -6,11 +6,13 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 from django_filters import rest_framework as filters
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework import serializers, viewsets
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 
 from assets.access import Role, Scoped
+from assets.index.filters import Filters
 
 MAX_ID = 2**63 - 1
 
@@ -26,20 +28,23 @@ class ScopedViewSet(viewsets.GenericViewSet):  # type: ignore[type-arg]
     """Reading needs membership of the portfolio, and changing needs the inspector role."""
 
     lookup_value_regex = r"\d+"
-    role_to_delete = Role.INSPECTOR
+    role_to_change = role_to_delete = Role.INSPECTOR
 
     def get_queryset(self) -> QuerySet[Any]:
         return super().get_queryset().visible_to(self.request.user)  # type: ignore[attr-defined]
 
     def check_object_permissions(self, request: Request, obj: Scoped) -> None:
         if request.method not in SAFE_METHODS:
-            obj.require(request.user, self.role_to_delete if request.method == "DELETE" else Role.INSPECTOR)
+            obj.require(
+                request.user, self.role_to_delete if request.method == "DELETE" else self.role_to_change
+            )
 
 
 class Parent(serializers.PrimaryKeyRelatedField):  # type: ignore[type-arg]
     """The id of a row that the caller may add to. Another portfolio's row simply does not exist."""
 
-    def __init__(self, model: type[Scoped], **options: Any) -> None:
+    def __init__(self, model: type[Scoped], role: Role = Role.INSPECTOR, **options: Any) -> None:
+        self._role = role
         super().__init__(
             queryset=model.objects.all(),
             pk_field=serializers.IntegerField(min_value=0, max_value=MAX_ID),
@@ -51,8 +56,23 @@ class Parent(serializers.PrimaryKeyRelatedField):  # type: ignore[type-arg]
 
     def to_internal_value(self, data: Any) -> Scoped:
         parent: Scoped = super().to_internal_value(data)
-        parent.require(self.context["request"].user, Role.INSPECTOR)
+        parent.require(self.context["request"].user, self._role)
         return parent
+
+
+def filter_parameters() -> list[OpenApiParameter]:
+    """The map's filters, for the schema of a route that takes them."""
+    types = {forms.IntegerField: int, forms.BooleanField: bool}
+    return [
+        OpenApiParameter(
+            name,
+            types.get(type(field), str),
+            description=str(field.help_text),
+            enum=[value for value, _ in getattr(field, "choices", [])] or None,
+            many=hasattr(field, "choices"),
+        )
+        for name, field in Filters.base_fields.items()
+    ]
 
 
 def once_per_page(serializer: Any, row: Any, compute: Callable[[Any], Any]) -> Any:

@@ -20,7 +20,7 @@ from assets.models import (
 )
 
 _BOUNDS = {"south": "latitude", "west": "longitude", "north": "latitude", "east": "longitude"}
-_NUMBERS = ("latitude", "longitude", *_BOUNDS, "lowest_rating", "traffic", "detour_km")
+_NUMBERS = ("latitude", "longitude", *_BOUNDS, "lowest_rating", "traffic", "detour_km", "area_m2")
 _CHOICES: dict[str, type[TextChoices]] = {"kind": StructureKind, "scour": Scour, "posting": Posting}
 _OTHERS = (
     *("id", "portfolio", "archived_at", "reference", "name", "condition", "inspected_on", "interval_months"),

@@ -97,6 +97,7 @@ class Table:
     posting: Column
     traffic: Column
     detour_km: Column
+    area_m2: Column
     due: Column  # A date's ordinal, or `NEVER`.
     findings: Column  # How many the latest survey has.
     worst_state: Column  # Of those findings; 0 if none has a state.

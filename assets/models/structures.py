@@ -106,6 +106,8 @@ class Structure(Scoped):
     east = models.FloatField(null=True, editable=False)
     line = models.JSONField(null=True, editable=False)
 
+    PLACE_FIELDS = ("latitude", "longitude", "south", "west", "north", "east", "line")
+
     objects = StructureQuerySet.as_manager()  # type: ignore[misc]
     portfolio_path = "portfolio"
     archive_paths = ("archived_at",)

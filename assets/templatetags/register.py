@@ -21,6 +21,11 @@ def measure(value: float, stored: str, portfolio: Any, digits: int = 1) -> str:
     return units.show(value, stored, portfolio.units, digits)
 
 
+@register.filter
+def latest_survey(structure: Any) -> str:
+    return units.describe(structure.summary, structure.portfolio.units)
+
+
 @register.inclusion_tag("assets/_filters.html", takes_context=True)
 def filter_menus(
     context: template.Context, portfolios: list[Any], one_portfolio: Any = None
