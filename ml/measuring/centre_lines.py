@@ -114,14 +114,15 @@ def _branches(graph: csr_array, radii: Values) -> Iterator[list[int]]:
 
 
 def _stations(pixels: Points, radii: Values) -> CentreLine:
-    smooth = _smooth(pixels.astype(np.float64), 1.5)
+    # A wide mask's skeleton wobbles with every bump of its outline.
+    smooth = smoothed(pixels.astype(np.float64), max(1.5, 0.35 * float(np.median(radii))))
     along = np.hypot(*np.diff(smooth, axis=0, prepend=smooth[:1]).T).cumsum()
     at = np.linspace(0, along[-1], max(2, round(along[-1] / STATION_SPACING_PX) + 1))
     points = np.column_stack([np.interp(at, along, smooth[:, axis]) for axis in (0, 1)])
     return CentreLine(points, np.interp(at, along, radii), (int(pixels[0, 1]), int(pixels[0, 0])))
 
 
-def _smooth(points: Points, sigma: float) -> Points:
+def smoothed(points: Points, sigma: float) -> Points:
     """Mirrored through its end points, so that a line keeps its ends and does not shrink."""
     reach = min(int(3 * sigma), len(points) - 1)
     before, after = 2 * points[0] - points[reach:0:-1], 2 * points[-1] - points[::-1][1 : reach + 1]

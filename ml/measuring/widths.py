@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ml.arrays import Plane, Points, Rgb, Values
-from ml.measuring.centre_lines import CentreLine
+from ml.measuring.centre_lines import CentreLine, smoothed
 
 MIN_REACH_PX = 15  # A profile runs this far each way, doubled as often as a wide crack needs.
 MIN_DEPTH = 0.04  # A dip shallower than this share of the surface's level is no dark line.
@@ -69,6 +69,8 @@ def _recentred(
     usual = running_median(offsets, 3)
     steady = np.nan_to_num(offsets.clip(usual - 1, usual + 1))  # A pit beside the crack is no bend.
     moved = replace(line, points=line.points + directions[:, ::-1] * (-1, 1) * steady[:, None])
+    if (sigma := 0.06 * np.median(line.radii_px)) > 0.4:  # In stations. A wide crack has no zigzags so small.
+        moved = replace(moved, points=smoothed(moved.points, float(sigma)))
     squareness = np.abs((moved.directions(over=1) * directions).sum(axis=1)).clip(0.7, 1)
     return moved, running_median(widths * squareness, MEDIAN_STATIONS)
 
