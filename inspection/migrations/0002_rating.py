@@ -48,6 +48,7 @@ class Migration(migrations.Migration):
                     "extents",
                     models.JSONField(help_text="For m2 and m, how much its findings cover in each state."),
                 ),
+                ("extents_of", models.JSONField(help_text="What those were worked out from, which is slow.")),
                 (
                     "unmeasured",
                     models.PositiveIntegerField(

@@ -1,6 +1,7 @@
 from dataclasses import fields
 from typing import Any, Self
 
+from django.apps import apps
 from django.conf import settings
 from django.db import models
 
@@ -51,7 +52,10 @@ class FindingQuerySet(ScopedQuerySet["Finding"]):
         return self.live().exclude(verdict=Verdict.REJECTED)
 
     def for_lists(self) -> Self:
-        return self.select_related("defect", "photo", "rated__override__made_by").defer(*GEOMETRY)
+        # Joined, the states' reasons would be carried through the sorting of every row.
+        states = apps.get_model("inspection.FindingState").objects.select_related("override__made_by")
+        rows = self.select_related("defect", "photo").defer(*GEOMETRY)
+        return rows.prefetch_related(models.Prefetch("rated", states))
 
     def widest_first(self) -> Self:
         by_size = (

@@ -132,6 +132,7 @@ class PhotoState(models.Model):
     material = models.CharField(max_length=30, blank=True, help_text="Rated as. Blank: rate it again.")
     doubt = models.CharField(max_length=20, choices=Doubt, blank=True)
     extents = models.JSONField(help_text="For m2 and m, how much its findings cover in each state.")
+    extents_of = models.JSONField(help_text="What those were worked out from, which is slow.")
     unmeasured = models.PositiveIntegerField(help_text="Findings left out of those: no state, or no size.")
 
     def __str__(self) -> str:

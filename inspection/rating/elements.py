@@ -55,7 +55,7 @@ class Evidence:
 
     @property
     def gaps(self) -> list[str]:
-        """Why it could be worse than it looks. Entered quantities stand in for photos."""
+        """Why it could be worse than it looks. Entered quantities stand in for photos of poor quality."""
         unrated = self.findings[0]
         gaps = [f"{unrated} finding{pluralize(unrated)} with no state"] if unrated else []
         if self.entered and self.element:
@@ -63,11 +63,12 @@ class Evidence:
                 gaps.append("quantities entered against another total")
             elif round(100 * self.entered.inspected_share, 6) < self.rule["inspected"]:
                 gaps.append(f"only {percent(self.entered.inspected_share)} of it inspected")
-            return gaps
-        if not self.photos:
+        elif not self.photos:
             return ["no photos and no quantities"]
-        doubts = ((self.photos[doubt], doubt.label) for doubt in Doubt if self.photos[doubt])
-        return gaps + [f"{count} photo{pluralize(count)} {words}" for count, words in doubts]
+        for doubt in [Doubt.UNANALYSED] if self.entered else list(Doubt):
+            if count := self.photos[doubt]:
+                gaps.append(f"{count} photo{pluralize(count)} {doubt.label}")
+        return gaps
 
     @property
     def reason(self) -> str:

@@ -10,7 +10,7 @@ from inspection.models import ConditionState, Finding
 from ml.arrays import Points
 from ml.scale import Scale
 
-STRAIGHTENING = 0.02  # Of a strip's width. Finer zigzags in a crack add time and no area.
+STRAIGHTENING = 0.05  # Of a strip's width. Finer zigzags in a crack add time and no area.
 
 
 def across_mm(finding: Finding, scale: Scale) -> float:
@@ -52,7 +52,7 @@ def _footprint(finding: Finding, scale: Scale, strip_mm: float) -> BaseGeometry:
     if lines := [line for line in finding.centre_lines if len(line) > 1]:
         paths = [shapely.LineString(_on_surface([station[:2] for station in line], scale)) for line in lines]
         straight = shapely.simplify(paths, STRAIGHTENING * strip_mm, preserve_topology=False)
-        return shapely.union_all(shapely.buffer(straight, strip_mm / 2, cap_style="flat"))
+        return shapely.union_all(shapely.buffer(straight, strip_mm / 2, quad_segs=3, cap_style="flat"))
     rings = (shapely.Polygon(_on_surface(ring, scale)) for ring in finding.outline if len(ring) > 2)
     # The buffer drops the lines that are left where an outline touches itself.
     filled = (shapely.make_valid(ring).buffer(0) for ring in rings)

@@ -7,11 +7,12 @@ from django.db.models.functions import Coalesce, NullIf
 
 from assets.models import Material, StructureKind
 from inspection.models import Doubt, Finding, FindingState, Override, Photo, PhotoState, State, Verdict
+from inspection.models.findings import GEOMETRY
 from inspection.rating import geometry
 from inspection.rating.findings import Scene, suggest
 from inspection.rating.rules import Rules
 
-BATCH = 50  # Photos whose outlines are in memory together.
+BATCH = 200  # Photos in one query.
 
 _MATERIAL = Coalesce(
     "element__material",
@@ -40,13 +41,13 @@ def rate_photos(structure_id: int, rules: Rules) -> None:
 
 def _rate_batch(ids: list[int], rules: Rules) -> None:
     findings = defaultdict(list)
-    for finding in Finding.objects.filter(photo__in=ids):
+    for finding in Finding.objects.filter(photo__in=ids).defer(*GEOMETRY):
         findings[finding.photo_id].append(finding)
     overrides = {each.finding_id: each for each in Override.objects.filter(finding__photo__in=ids)}
     photo_states, finding_states = [], []
     for photo in (
         Photo.objects.filter(pk__in=ids)
-        .select_related("analysis", "calibration")
+        .select_related("analysis", "calibration", "rated")
         .annotate(material=_MATERIAL)
     ):
         scene = _scene(photo, photo.material, findings[photo.pk])
@@ -97,17 +98,24 @@ def _finding_state(
 
 
 def _photo_state(photo: Photo, scene: Scene, rules: Rules, states: list[FindingState]) -> PhotoState:
-    sized = [
-        (each.finding, each.state) for each in states if each.state and each.finding.area_mm2 is not None
-    ]
-    extents = (
-        geometry.extents(sized, scene.scale, rules["quantity"]["strip"]) if sized and scene.scale else {}
-    )
+    sized = {each.pk: each.state for each in states if each.state and each.finding.area_mm2 is not None}
+    strip_mm = rules["quantity"]["strip"]
+    extents_of = [photo.calibration_id, strip_mm, *map(list, sized.items())]
+    before: PhotoState | None = getattr(photo, "rated", None)
+    extents = {}
+    if before and before.extents_of == extents_of:
+        extents = before.extents
+    elif sized and scene.scale:
+        # A crack's outline is large and is not needed. Any other is fetched when it is used.
+        shapes = Finding.objects.filter(photo=photo).only("box", "centre_lines")
+        rated = [(shape, sized[shape.pk]) for shape in shapes if shape.pk in sized]
+        extents = geometry.extents(rated, scene.scale, strip_mm)
     return PhotoState(
         photo=photo,
         material=scene.material,
         doubt=_doubt(photo, scene, rules),
         extents=extents,
+        extents_of=extents_of,
         unmeasured=len(states) - len(sized),
     )
 

@@ -127,11 +127,11 @@ RULES = (
         "The structure's condition",
         f"{OWN}, after the National Bridge Inventory's use of the lowest rating",
         {
-            "poor": Setting("Share of an element in state 3 that is still fair", 0, "percent"),
-            "inspected": Setting("Share of an element to inspect for state 1", 90, "percent"),
+            "poor": Setting("Entered share in state 3 that is still fair", 0, "percent"),
+            "inspected": Setting("Entered share needed for state 1", 90, "percent"),
         },
         "The worst element governs: poor in state 3 or 4, fair in state 2, and good only when an inspection "
-        "puts every element in state 1. The shares apply to entered quantities.",
+        "puts every element in state 1.",
     ),
 )
 

@@ -19,6 +19,7 @@ def report_content(survey: Survey) -> dict[str, Any]:
     units = structure.portfolio.units
     photos = Photo.objects.live().filter(survey=survey).select_related("analysis", "calibration", "element")
     findings = Finding.objects.standing().filter(photo__survey=survey).for_lists().widest_first()
+    findings = findings.select_related("rated__override__made_by")  # Too many to fetch by their ids.
     numbers = {photo.pk: number for number, photo in enumerate(photos, 1)}
     rows = [_finding(finding, numbers[finding.photo_id], units) for finding in findings]
     by_photo = defaultdict(list)

@@ -73,7 +73,7 @@
   ]),
 )
 
-#summary.description
+#summary.description#if rating != none [ Suggested condition: *#lower(rating.condition.replace("No suggestion", "none"))*.]
 
 #if summary.unreviewed > 0 [
   Findings that no person has reviewed: #summary.unreviewed. They are a model's suggestions, and some may be wrong.
@@ -91,6 +91,20 @@
     gaps.map(photo => (breakable(photo.name), photo.text))
       + data.rejected_files.map(file => (breakable(file.name), "Could not be read. " + file.reason)),
     columns: (1fr, 2.4fr),
+  )
+]
+
+#if data.findings.len() > 0 [
+  = Findings
+  #listing(
+    ("Defect", "Kind", "State", "Greatest width", "Mean width", "Length or area", "Confidence", "Review", "Photo"),
+    data.findings.map(each => explained((
+      strong(each.label), each.kind, each.at("state", default: ""), each.max_width, each.mean_width, each.extent, each.confidence, each.review,
+      link(label("photo-" + str(each.photo)), str(each.photo)),
+    ), each.at("why", default: ""))),
+    columns: (auto, 1fr) + (auto,) * 7,
+    inset: (x: 3.5pt, y: 4.5pt),
+    align: (left, left, left, right, right, right, right, left, right),
   )
 ]
 
@@ -122,18 +136,6 @@
 ]
 
 #if data.findings.len() > 0 [
-  = Findings
-  #listing(
-    ("Defect", "Kind", "State", "Greatest width", "Mean width", "Length or area", "Confidence", "Review", "Photo"),
-    data.findings.map(each => explained((
-      strong(each.label), each.kind, each.at("state", default: ""), each.max_width, each.mean_width, each.extent, each.confidence, each.review,
-      link(label("photo-" + str(each.photo)), str(each.photo)),
-    ), each.at("why", default: ""))),
-    columns: (auto, 1fr) + (auto,) * 7,
-    inset: (x: 3.5pt, y: 4.5pt),
-    align: (left, left, left, right, right, right, right, left, right),
-  )
-
   = Annotated photos
   #block(sticky: true, for (kind, colour) in data.colours [
     #box(width: 8pt, height: 8pt, radius: 2pt, fill: rgb(colour)) #kind #h(1em)

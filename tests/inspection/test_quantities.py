@@ -2,7 +2,9 @@
 
 import pytest
 
+from inspection.changes import set_scale
 from inspection.models import Defect, Quantities
+from inspection.rating.changes import override, save_rules
 from inspection.rating.quantities import defect_quantity, table_of
 from ml.kinds import Kind
 from ml.scale import Scale
@@ -58,6 +60,16 @@ def test_overlaps_count_once_at_the_worst_state(cast, unit, expected):
     found.append(patch(Kind.EFFLORESCENCE, 400, 400, x_mm=200))
     photograph(cast.survey, *found, element=element(cast, unit=unit))
     assert table_of(cast.survey).rows[0].suggested == pytest.approx(expected)
+
+
+def test_suggested_quantities_follow_an_override_the_scale_and_the_rules(cast):
+    photo = photograph(cast.survey, crack(1), element=element(cast))
+    override(photo.findings.get(), 4, "Moving", cast.engineer)
+    assert table_of(cast.survey).rows[0].suggested == [0, 0, 0, 0.3048]
+    set_scale(photo, Scale(0.2, "given", 0), cast.inspector)
+    assert table_of(cast.survey).rows[0].suggested == [0, 0, 0, 0.6096]
+    save_rules(cast.portfolio, {"quantity": {"strip": 200}}, 0, cast.engineer)
+    assert table_of(cast.survey).rows[0].suggested == [0, 0, 0, 0.4]
 
 
 def test_a_tilted_scale_gives_the_area_on_the_surface(cast):

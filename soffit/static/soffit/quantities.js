@@ -12,7 +12,8 @@ for (const row of form.querySelectorAll("[data-total]")) {
   const output = row.querySelector("output");
   const left = (counted) => tidy(counted.reduce((rest, box) => rest - read(box), Number(row.dataset.total)));
   const show = () => {
-    const rest = left(boxes);
+    const rounding = Math.min(0.02, row.dataset.total / 200); // Saving absorbs this much.
+    const rest = Math.abs(left(boxes)) <= rounding ? 0 : left(boxes);
     output.value = Number.isNaN(rest) ? "?" : rest < 0 ? `${-rest} too many` : rest;
     output.className = rest > 0 ? "left-out" : rest === 0 ? "" : "over";
   };
