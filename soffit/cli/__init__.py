@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ml.errors import InputError
-from soffit.cli import analyze, models, serve, upload
+from soffit.cli import analyze, models, register, serve, upload
 
 
 class _Commands(click.Group):
@@ -42,6 +42,8 @@ for command in (
     serve.worker,
     serve.token,
     upload.upload,
+    register.import_structures,
+    register.export_structures,
     analyze.analyze,
     models.train,
     models.evaluate,
