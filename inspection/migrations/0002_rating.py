@@ -13,6 +13,10 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(fields=["photo", "kind", "verdict", "max_width_mm"], name="finding_totals"),
+        ),
         migrations.CreateModel(
             name="PhotoState",
             fields=[

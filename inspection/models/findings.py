@@ -106,6 +106,8 @@ class Finding(Scoped):
 
     class Meta:
         ordering = ["pk"]
+        # A survey's totals come from this alone, without reading rows that hold geometry.
+        indexes = [models.Index(fields=["photo", "kind", "verdict", "max_width_mm"], name="finding_totals")]
 
     def __str__(self) -> str:
         return f"{self.defect} in {self.photo}"
