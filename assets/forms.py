@@ -114,9 +114,11 @@ class ElementForm(EditForm):
     def __init__(self, data: Any, instance: Element, **options: Any) -> None:
         super().__init__(data, instance=instance, **options)
         self._units = instance.structure.portfolio.units
-        self.fields["unit"].choices = [
-            (each, unit_for(each, self._units).symbol) for each in Element.Unit.values
-        ]  # type: ignore[attr-defined]
+        self.fields["unit"] = forms.ChoiceField(
+            choices=[(each, unit_for(each, self._units).symbol) for each in Element.Unit.values],
+            initial=instance.unit,
+            show_hidden_initial=bool(instance.pk),
+        )
         if instance.quantity is not None:
             self.initial["quantity"] = typed_back(
                 instance.quantity / unit_for(instance.unit, self._units).size

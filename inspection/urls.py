@@ -1,6 +1,6 @@
 from django.urls import path
 
-from inspection.views import map, photos, quantities, reports, rules, structures, surveys
+from inspection.views import actions, map, photos, quantities, reports, rules, structures, surveys, worklist
 
 urlpatterns = [
     path("map/photos.json", map.photos, name="map-photos"),
@@ -17,5 +17,11 @@ urlpatterns = [
     path("photos/<int:pk>/", photos.viewer, name="photo"),
     path("photos/<int:pk>/<str:size>.jpg", photos.picture, name="picture"),
     path("portfolios/<int:pk>/rules/", rules.edit, name="rules"),
+    path("worklist/", worklist.ranked, name="worklist"),
+    path("worklist/export/", worklist.export, name="export-worklist"),
+    path("portfolios/<int:pk>/priorities/", worklist.priorities, name="priorities"),
+    path("actions/", actions.index, name="actions"),
+    path("structures/<int:pk>/actions/new/", actions.add, name="add-action"),
+    path("actions/<int:pk>/", actions.edit, name="edit-action"),
     path("marker-sheet.pdf", reports.marker_sheet, name="marker-sheet"),
 ]

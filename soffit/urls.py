@@ -10,6 +10,7 @@ from inspection.api.findings import DefectViewSet, FindingViewSet
 from inspection.api.photos import PhotoViewSet
 from inspection.api.ratings import QuantitiesView, SuggestionView
 from inspection.api.surveys import SurveyReportView, SurveyViewSet
+from inspection.api.worklist import ActionViewSet, PrioritiesView, WorklistView
 
 
 @login_not_required
@@ -29,6 +30,7 @@ api.register("surveys", SurveyViewSet, "api-survey")
 api.register("photos", PhotoViewSet, "api-photo")
 api.register("findings", FindingViewSet, "api-finding")
 api.register("defects", DefectViewSet, "api-defect")
+api.register("actions", ActionViewSet, "api-action")
 
 urlpatterns = [
     path("healthz", health, name="health"),
@@ -36,6 +38,8 @@ urlpatterns = [
     path("api/v1/surveys/<int:pk>/report.pdf", SurveyReportView.as_view(), name="api-report"),
     path("api/v1/surveys/<int:pk>/quantities/", QuantitiesView.as_view(), name="api-quantities"),
     path("api/v1/structures/<int:pk>/suggestion/", SuggestionView.as_view(), name="api-suggestion"),
+    path("api/v1/worklist/", WorklistView.as_view(), name="api-worklist"),
+    path("api/v1/portfolios/<int:pk>/priorities/", PrioritiesView.as_view(), name="api-priorities"),
     path("api/v1/", include(api.urls)),
     path("", include("soffit.accounts.urls")),
     path("", include("assets.urls")),

@@ -38,8 +38,12 @@ class Rating(Scoped):
         return f"{self.get_condition_display()} on {self.date}"
 
     @property
+    def components(self) -> list[int | None]:
+        return [getattr(self, name) for name in COMPONENTS]
+
+    @property
     def lowest(self) -> int | None:
-        return min((each for name in COMPONENTS if (each := getattr(self, name)) is not None), default=None)
+        return min((each for each in self.components if each is not None), default=None)
 
 
 class Status(models.TextChoices):

@@ -17,8 +17,8 @@ def tile_layers() -> SafeString:
 
 
 @register.simple_tag
-def measure(value: float, stored: str, portfolio: Any, digits: int = 1) -> str:
-    return units.show(value, stored, portfolio.units, digits)
+def measure(value: float, stored: str, portfolio: Any) -> str:
+    return f"{units.figure(value, stored, portfolio.units)} {units.unit_for(stored, portfolio.units).symbol}"
 
 
 @register.filter

@@ -9,6 +9,7 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.gzip import gzip_page
@@ -21,7 +22,7 @@ from assets.mapping import clusters, strokes
 from assets.mapping.basemap import outlines
 from assets.models import Portfolio, Structure
 
-View = Callable[[HttpRequest], HttpResponse]
+View = Callable[..., HttpResponseBase]
 MAX_IN_POPUP = 12
 WORLD = [-180.0, -90.0, 180.0, 90.0]
 
@@ -30,9 +31,9 @@ def filtered(view: View) -> View:
     """For a page whose query holds filters: a wrong one gets a message that names it."""
 
     @wraps(view)
-    def answer(request: HttpRequest) -> HttpResponse:
+    def answer(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         try:
-            return view(request)
+            return view(request, **arguments)
         except ValidationError as error:
             return render(request, "wrong_filter.html", {"reason": " ".join(error.messages)}, status=400)
 
@@ -60,7 +61,7 @@ def _list(request: HttpRequest) -> dict[str, Any]:
     unplaced = int(np.isnan(everywhere.table.latitude[everywhere.rows]).sum())
     ordered = shown.sorted(request.GET.get("sort") or "condition")
     return {
-        "page": Paginator(ordered, 50).get_page(request.GET.get("page")),  # type: ignore[arg-type]
+        "page": Paginator(ordered, 50).get_page(request.GET.get("page")),
         "total": len(everywhere),
         "unplaced": unplaced,
         "extent": _extent(everywhere),

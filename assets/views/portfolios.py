@@ -3,11 +3,13 @@
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from assets.access import Role
 from assets.forms import MemberForm, PortfolioForm, SettingsForm
+from assets.index.keeping import current
 from assets.models import Membership, Portfolio, Structure
 from assets.portfolios import create_portfolio, set_role
 
@@ -37,13 +39,18 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
                 )
                 return redirect(portfolio if portfolio.allows(request.user, Role.VIEWER) else "portfolios")
             form, link = MemberForm(), request.build_absolute_uri(settings.PUBLIC_URL + invitation)
-    archived = Structure.objects.visible_to(request.user, Role.ENGINEER, archived_too=True)
+    archived = []
+    if portfolio.allows(request.user, Role.ENGINEER):
+        table = current([portfolio])
+        archived = table.id[(table.portfolio == pk) & ~table.live].tolist()
+    page = Paginator(archived, 50).get_page(request.GET.get("page"))
+    page.object_list = Structure.objects.filter(pk__in=page.object_list).defer("line")
     context = {
         "portfolio": portfolio,
         "members": Membership.objects.filter(portfolio=portfolio)
         .select_related("user")
         .order_by("user__username"),
-        "archived": archived.filter(portfolio=portfolio, archived_at__isnull=False),
+        "page": page,
         "is_admin": portfolio.allows(request.user, Role.ADMIN),
         "form": form,
         "invitation": link,

@@ -1,3 +1,4 @@
+from inspection.models.actions import Action, Priorities
 from inspection.models.findings import Decision, Defect, Finding, Verdict
 from inspection.models.jobs import Analysis, Job, Report, State
 from inspection.models.photos import Calibration, Photo
@@ -13,6 +14,7 @@ from inspection.models.ratings import (
 from inspection.models.surveys import RejectedFile, Survey
 
 __all__ = [
+    "Action",
     "Analysis",
     "Calibration",
     "ConditionState",
@@ -25,6 +27,7 @@ __all__ = [
     "Override",
     "Photo",
     "PhotoState",
+    "Priorities",
     "Quantities",
     "RejectedFile",
     "Report",

@@ -50,7 +50,7 @@ def photos(request: HttpRequest) -> JsonResponse:
         )
     )
     shown: dict[int, dict[str, Any]] = {}
-    in_rows: dict[tuple[float, ...], list[int]] = defaultdict(list)
+    in_rows: dict[tuple[float | None, ...], list[int]] = defaultdict(list)
     for pk, count, latitude, longitude, *pin in candidates:
         if len(shown) == MAX_PHOTOS:
             break

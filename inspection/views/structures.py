@@ -1,25 +1,33 @@
-"""A structure's page: its surveys, its defects and its elements."""
+"""A structure's page: its condition, surveys, defects, actions and elements."""
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from assets.access import Role
-from assets.models import Structure
-from inspection.models import Finding, Survey
+from assets.models import Rating, Structure
+from assets.usual_elements import usual_elements
+from inspection.models import Action, Finding, Survey
+from inspection.rating.structures import suggestion_context
 from inspection.summary import latest_surveys, summarise_each
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    structure = Structure.objects.select_related("portfolio", "summary").get_for(request.user, pk)
+    structures = Structure.objects.select_related("portfolio", "summary").prefetch_related("elements")
+    structure = structures.get_for(request.user, pk)
     surveys = Survey.objects.filter(structure=structure)
     summaries = summarise_each(surveys)
     findings = Finding.objects.standing().filter(photo__survey__in=latest_surveys(pk))
+    actions = Action.objects.filter(structure=structure).with_currency().select_related("defect")
     context = {
         "structure": structure,
+        "ratings": Rating.objects.filter(structure=structure).select_related("made_by"),
         "surveys": [(survey, summaries[survey.pk]) for survey in surveys if not survey.archived_at],
         "archived": [survey for survey in surveys if survey.archived_at],
         "page": Paginator(findings.for_lists().widest_first(), 25).get_page(request.GET.get("page")),
+        "actions": sorted(actions, key=lambda action: action.status not in Action.UNFINISHED),
+        "has_usual_elements": bool(usual_elements(structure)),
         "can_edit": structure.allows(request.user, Role.INSPECTOR),
+        "can_rate": structure.allows(request.user, Role.ENGINEER),
     }
-    return render(request, "inspection/structure.html", context)
+    return render(request, "inspection/structure.html", context | suggestion_context(structure))

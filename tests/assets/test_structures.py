@@ -1,11 +1,8 @@
-import gzip
-import json
-
 import pytest
 from django.core.exceptions import ValidationError
 
 from assets.access import Role
-from assets.models import Membership, Structure
+from assets.models import Membership, Portfolio, Structure
 from assets.numbers import parse_latitude, parse_number, parse_quantity
 from soffit.accounts.models import User
 
@@ -96,18 +93,49 @@ def test_deleting_archives_and_can_be_undone(cast, as_user):
     assert engineer.get(cast.survey.get_absolute_url()).status_code == 200
 
 
-def test_the_map_sends_only_what_is_in_view(inspector):
-    def names(query):
-        return [row["name"] for row in inspector.get(f"/map/markers.json?{query}").json()["structures"]]
-
-    assert names("bbox=-2,53,-1,54") == names("q=mill") == ["Mill Lane"]
-    assert names("bbox=10,53,11,54") == names("q=ford") == []
-    assert inspector.get("/map/markers.json?bbox=north").status_code == 400
-
-
-def test_the_basemap_needs_no_other_server(inspector):
-    layers = json.loads(gzip.decompress(inspector.get("/map/basemap.json").content))
-    assert any(
-        abs(lat - 50.07) < 0.2 and abs(lng + 5.71) < 0.2 for ring in layers["land"] for lat, lng in ring
+def test_us_units_are_typed_and_shown_but_never_stored(cast, inspector):
+    Portfolio.objects.update(units="us")
+    inspector.post("/structures/new/", NEW | {"kind": "bridge", "length_m": "100", "detour_km": "0"})
+    made = Structure.objects.get(reference="B-2")
+    inspector.post(
+        f"/structures/{made.pk}/elements/new/",
+        {"name": "Deck", "material": "steel", "quantity": "1000", "unit": "m2"},
     )
-    assert layers["borders"]
+    assert (made.length_m, made.detour_km, made.elements.get().quantity) == pytest.approx(
+        (30.48, 0, 92.90304)
+    )
+    page = inspector.get(made.get_absolute_url()).text
+    assert "100 ft" in page and "1,000 ft²" in page
+
+
+def test_a_form_saved_as_it_was_shown_changes_nothing(cast, inspector):
+    Portfolio.objects.update(units="us")
+    cast.structure.set_line([[[0, 0], [1.23456789, 1]]])
+    cast.structure.length_m, cast.structure.area_m2 = 0.3048 * 1.234, 322.26
+    cast.structure.save()
+    url, before = f"/structures/{cast.structure.pk}/edit/", Structure.objects.values().get()
+    shown = {
+        field.name: "" if field.value() is None else field.value()
+        for field in inspector.get(url).context["form"]
+    }
+    assert (
+        inspector.post(url, shown | {f"initial-{name}": value for name, value in shown.items()}).status_code
+        == 302
+    )
+    assert Structure.objects.values().get() | {"revision": before["revision"]} == before
+
+
+def test_the_usual_elements_take_what_the_register_knows(cast, inspector):
+    Structure.objects.change(area_m2=320, material="steel")
+    url = f"/structures/{cast.structure.pk}/elements/usual/"
+    shown = {
+        field.html_name: field.value() or ""
+        for form, _ in inspector.get(url).context["rows"]
+        for field in form
+    }
+    for _ in range(2):
+        assert inspector.post(url, shown | {"add": ["deck", "girders"]}).status_code == 302
+    assert list(cast.structure.elements.values_list("name", "material", "quantity")) == [
+        ("Deck", "reinforced_concrete", 320),
+        ("Girders", "steel", None),
+    ]

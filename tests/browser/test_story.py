@@ -62,8 +62,8 @@ def test_from_signing_in_to_the_report(page):
     page.get_by_role("button", name="Accept").click()
     expect(crack).to_have_attribute("data-verdict", "accepted")
 
-    page.get_by_role("link", name="Map").click()
-    page.locator("#map[data-drawn] .pin.defects").click()
+    page.get_by_role("link", name="Map").first.click()
+    page.locator("#map[data-drawn] .pin").click()
     expect(page.locator(".popup")).to_contain_text("1 crack. Widest crack: 1.")
     page.locator(".popup").get_by_role("link", name="Mill <b>Lane</b>").click()
     page.get_by_role("link", name="Defects found").click()

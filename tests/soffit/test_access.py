@@ -6,8 +6,8 @@ import pytest
 from django.urls import get_resolver, reverse
 
 from assets.access import Role
-from assets.models import Element
-from inspection.models import RejectedFile
+from assets.models import Element, Rating
+from inspection.models import Action, RejectedFile
 from inspection.reports.survey_report import request_report
 from tests.pictures import cracked
 
@@ -33,7 +33,7 @@ ROW_ROUTES = [
     ("report", "report", {"get": VIEWER}),
     ("photo", "photo", {"get": VIEWER}),
     ("picture", "photo", {"get": VIEWER}),
-    ("api-portfolio-detail", "portfolio", {"get": VIEWER}),
+    ("api-portfolio-detail", "portfolio", {"get": VIEWER, "patch": ADMIN}),
     ("api-structure-detail", "structure", {"get": VIEWER, "patch": INSPECTOR, "delete": ENGINEER}),
     ("api-element-detail", "element", {"get": VIEWER, "patch": INSPECTOR}),
     ("api-survey-detail", "survey", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
@@ -47,15 +47,44 @@ ROW_ROUTES = [
     ("api-finding-override", "finding", {"post": ENGINEER}),
     ("api-quantities", "survey", {"get": VIEWER, "post": INSPECTOR}),
     ("api-suggestion", "structure", {"get": VIEWER}),
+    ("rate-structure", "structure", {"get": ENGINEER, "post": ENGINEER}),
+    ("add-usual-elements", "structure", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("add-action", "structure", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("edit-action", "action", {"get": VIEWER, "post": INSPECTOR}),
+    ("priorities", "portfolio", {"get": VIEWER, "post": ENGINEER}),
+    ("api-priorities", "portfolio", {"get": VIEWER, "patch": ENGINEER}),
+    ("api-action-detail", "action", {"get": VIEWER, "patch": INSPECTOR}),
+    ("api-rating-detail", "rating", {"get": VIEWER}),
     ("api-defect-detail", "defect", {"get": VIEWER}),
 ]
 LISTS = [
     f"api-{name}-list"
-    for name in ("portfolio", "structure", "element", "survey", "photo", "finding", "defect")
+    for name in (
+        "portfolio",
+        "structure",
+        "element",
+        "survey",
+        "photo",
+        "finding",
+        "defect",
+        "action",
+        "rating",
+    )
 ]
-PAGES = [
+SHOWING_STRUCTURES = [
     "map",
     "markers",
+    "map-rows",
+    "map-popup",
+    "worklist",
+    "export-worklist",
+    "actions",
+    "api-worklist",
+]
+PAGES = [
+    *SHOWING_STRUCTURES,
+    "map-photos",
+    "dashboard",
     "portfolios",
     "add-structure",
     "basemap",
@@ -77,6 +106,8 @@ def rows(cast, upload, work):
         "defect": finding.defect,
         "element": Element.objects.create(structure=cast.structure, name="Pier"),
         "rejected": RejectedFile.objects.create(survey=cast.survey, name="a.jpg", reason="Empty."),
+        "action": Action.objects.create(structure=cast.structure, title="Seal"),
+        "rating": Rating.objects.create(structure=cast.structure, condition="good"),
         "report": request_report(cast.survey),
     }
 
@@ -115,9 +146,9 @@ def test_lists_hold_only_ones_own_rows(rows, as_user):
         )
         assert len(ours) == 1
         assert ours[0] not in theirs
-    for name in ("map", "markers"):
-        assert b"Mill Lane" in as_user(rows["viewer"]).get(reverse(name)).content
-        assert b"Mill Lane" not in as_user(rows["outsider"]).get(reverse(name)).content
+    for name in SHOWING_STRUCTURES:
+        assert b"Mill Lane" in as_user(rows["viewer"]).get(reverse(name)).getvalue()
+        assert b"Mill Lane" not in as_user(rows["outsider"]).get(reverse(name)).getvalue()
 
 
 @pytest.mark.parametrize("name", LISTS + PAGES)
@@ -127,7 +158,14 @@ def test_a_stranger_is_sent_to_sign_in(db, as_user, name):
 
 @pytest.mark.parametrize(
     ("route", "parent"),
-    [("structure", "portfolio"), ("element", "structure"), ("survey", "structure"), ("photo", "survey")],
+    [
+        ("structure", "portfolio"),
+        ("element", "structure"),
+        ("survey", "structure"),
+        ("photo", "survey"),
+        ("action", "structure"),
+        ("rating", "structure"),
+    ],
 )
 def test_adding_needs_the_inspector_role_in_the_parent(cast, as_user, route, parent):
     url, fields = (
