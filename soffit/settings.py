@@ -145,6 +145,7 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
         "StructureKind": "assets.models.StructureKind",
+        "Condition": "assets.models.Condition",
         "DefectKind": "inspection.models.findings.KINDS",
     },
 }

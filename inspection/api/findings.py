@@ -62,6 +62,7 @@ class FindingFilter(filters.FilterSet):
     kind = filters.ChoiceFilter(choices=KINDS)
     verdict = filters.ChoiceFilter(choices=Verdict.choices)
     state = filters.TypedChoiceFilter(
+        "rated__state",
         method="in_state",
         choices=[(state, state) for state in range(5)],
         help_text="The condition state that counts, or 0 for findings that stand and have none.",

@@ -97,7 +97,7 @@
 #if data.findings.len() > 0 [
   = Findings
   #listing(
-    ("Defect", "Kind", "State", "Greatest width", "Mean width", "Length or area", "Confidence", "Review", "Photo"),
+    ("Defect", "Kind", "State", "Greatest width", "Mean\nwidth", "Length\nor area", "Confidence", "Review", "Photo"),
     data.findings.map(each => explained((
       strong(each.label), each.kind, each.at("state", default: ""), each.max_width, each.mean_width, each.extent, each.confidence, each.review,
       link(label("photo-" + str(each.photo)), str(each.photo)),
@@ -110,7 +110,7 @@
 
 #if rating != none [
   = Suggested condition
-  *#rating.condition.* #breakable(rating.reason) Soffit suggests; an engineer decides.
+  #block(sticky: true)[*#rating.condition.* #breakable(rating.reason) Soffit suggests; an engineer decides.]
   #if rating.elements.len() > 0 {
     listing(
       ("Element", "State", "Why"),
