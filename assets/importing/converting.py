@@ -39,11 +39,14 @@ def _workbook(path: Path) -> Layers:
         if each.typ == SheetTypeEnum.WorkSheet and each.visible == SheetVisibleEnum.Visible
     ]
 
+    sheets = [sheet for sheet in sheets if sheet.height > 1]
+    sheets = [sheet for sheet in sheets if sheet.width > 1] or sheets  # One column is a page of notes.
+
     def rows(sheet: Any) -> Iterator[list[Any]]:
         for row in sheet.iter_rows(preserve_errors=True):
             yield [getattr(cell, "value", cell) for cell in row]  # An error's value is such as "#REF!".
 
-    return {s.name: lambda s=s: Layer(rows(s)) for s in sheets if s.height > 1}  # type: ignore[misc]
+    return {s.name: lambda s=s: Layer(rows(s)) for s in sheets}  # type: ignore[misc]
 
 
 def _gdal(path: Path) -> Layers:
@@ -130,7 +133,7 @@ def _kml(path: Path) -> Layers:
         features.append((properties, _kml_geometry(mark)))
     # Such a name is the owner's number for it, and the description is what people call it.
     names = [(properties["name"] or "").strip() for properties, _ in features]
-    if len(set(names)) == len(names) and all(len(n) > 4 and n.isalnum() and n[0].isdigit() for n in names):
+    if 2 * len({n for n in names if len(n) > 4 and n.isalnum() and n[0].isdigit()}) > len(names):
         for properties, _ in features:
             properties.setdefault("reference", properties.pop("name"))
             if len(text := (properties["description"] or "").strip()) <= 200 and "<" not in text:
@@ -170,10 +173,10 @@ def _convert(format: str, path: Path, wanted: str, target: Path) -> dict[str, An
     if name not in layers:
         return {"layers": list(layers)}
     layer = layers[name]()
-    with target.open("w", encoding="utf-8") as file:
+    with target.open("wb") as file:
         for row in layer.rows:
-            file.write(json.dumps(row, ensure_ascii=False, default=str) + "\n")
-            if file.buffer.tell() > 2 * limits.MAX_BYTES:  # A workbook can repeat one long text at no cost.
+            file.write(json.dumps(row, ensure_ascii=False, default=str).encode() + b"\n")
+            if file.tell() > 2 * limits.MAX_BYTES:  # A workbook can repeat one long text at no cost.
                 raise Refusal("The file's cells hold more than can be imported at once.")
     return {"layers": list(layers), "layer": name, "crs": layer.crs}
 

@@ -96,7 +96,7 @@ FIELDS = {
         "estado de conservacion,zustand,etat,condizione,toestand,estado",
     ),
     **{
-        f"{name}_rating": Field(f"{name.capitalize()} rating, 0 to 9", f"{name} cond,{name} condition")
+        f"{name}_rating": Field(f"{name.capitalize()} (0\N{EN DASH}9)", f"{name} cond,{name} condition")
         for name in COMPONENTS
     },
     "inspected_on": Field(

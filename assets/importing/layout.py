@@ -184,11 +184,13 @@ def _is_mostly_readable(name: str, evidence: _Evidence) -> bool:
             with suppress(Unreadable):
                 results.append(reader(text))
         if not results or (results[0] == "other" and fields.squeezed(text) != "other"):
+            if name == "condition" and len(text) == 1 and text.isalpha():  # Among A to F, F is not fair.
+                return False
             unread += count
         elif results[0] is not None:
             read += count
     # "Type" may be a type of bridge, such as "arch". Any known word shows that it is not.
-    return not unread or (read > 0 if name in WORDS else read >= unread)
+    return not unread or (read > 0 if name in ("kind", "material") else read >= unread)
 
 
 def _style(name: str, title: str, evidence: dict[str, _Evidence], options: Options, is_export: bool) -> str:
@@ -223,11 +225,12 @@ def _size(name: str, title: str, units: str, outcome: Outcome) -> float:
 
 def _check_positions(table: Table, layout: Layout, outcome: Outcome) -> None:
     """A few bad positions reject their rows. When most are bad, the file is being misread."""
-    points = []
+    points: list[tuple[int, float, float]] = []
     for line, cells in _rows(table, layout) if layout.columns.keys() & set(PLACE) else ():
         with suppress(Unreadable):
             if shape := shape_of(layout.place_cells(cells), layout.marks):
-                points.append((line, *shape.parts[0][0]))
+                x, y = shape.parts[0][0]
+                points.append((line, x, y))
         if len(points) == ROWS_SAMPLED:
             break
     outside = [(line, x, y) for line, x, y in points if not in_degrees(x, y)]

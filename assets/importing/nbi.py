@@ -46,6 +46,11 @@ _ITEMS = (
     *("SCOUR_CRITICAL_113", "OPEN_CLOSED_POSTED_041", "ADT_029", "DETOUR_KILOS_019"),
 )
 _TEXTS = ("FACILITY_CARRIED_007", "FEATURES_DESC_006A", "LOCATION_009")
+_CODES = (
+    *("RECORD_TYPE_005A", "STRUCTURE_KIND_043A", "STRUCTURE_TYPE_043B", "SCOUR_CRITICAL_113"),
+    *("LAT_016", "LONG_017", "DATE_OF_INSPECT_090"),
+)
+_NUMBER_FORMATTING = re.compile(r"[.,]00?$|[.,\s](?=\d{3}(?!\d))")
 _KINDS = {"18": "tunnel", "19": "culvert"}
 _MATERIALS = {
     **dict.fromkeys("12", "reinforced_concrete"),
@@ -96,7 +101,7 @@ def split(line: str, separator: str, width: int) -> list[str]:
 
 def state_code(text: str) -> str:
     """Some files add the region as a third digit, and spreadsheets drop a leading zero."""
-    return text.zfill(2)[:2] if text else ""
+    return _NUMBER_FORMATTING.sub("", text).zfill(2)[:2] if text else ""
 
 
 def translator(header: list[str], outcome: Outcome) -> Callable[[list[str]], list[str] | None]:
@@ -108,12 +113,17 @@ def translator(header: list[str], outcome: Outcome) -> Callable[[list[str]], lis
 
     def translate(cells: list[str]) -> list[str] | None:
         if len(cells) != len(header):
-            raise Unreadable(f"It has {len(cells)} cells, and the header has {len(header)}.")
+            raise Unreadable(f"The header has {len(header)} cells, and this row has {len(cells)}.")
         for at in texts:
             if cells[at][:1] == cells[at][-1:] == "'":
                 cells[at] = cells[at][1:-1].strip()
         item = blanks | {name: cells[at] for name, at in places.items()}
-        if item["RECORD_TYPE_005A"] not in ("1", ""):
+        for name in _CODES:
+            if not item[name].isalnum():  # It has been through a spreadsheet: 7.0, or 39,460,947.
+                item[name] = _NUMBER_FORMATTING.sub("", item[name])
+        if (record_type := item["RECORD_TYPE_005A"]) == "2" or (
+            len(record_type) == 1 and record_type.isalpha()
+        ):
             outcome.note("passed over, as routes that go under a structure.", 1)
             return None
         state = state_code(item[STATE])
@@ -129,6 +139,8 @@ def translator(header: list[str], outcome: Outcome) -> Callable[[list[str]], lis
                 outcome.note("items 16 and 17 are not a position, so it is left off the map.", 1)
         if (inspected := _month(item["DATE_OF_INSPECT_090"], today)) is None:
             outcome.note("item 90 is not a past month, so the rating has no date.", 1)
+        if item["SCOUR_CRITICAL_113"].upper() not in _SCOUR and item["SCOUR_CRITICAL_113"]:
+            outcome.note("item 113 is not a known code, so it gives no scour status.", 1)
         carried, crossed = item["FACILITY_CARRIED_007"], item["FEATURES_DESC_006A"]
         return [
             *cells,

@@ -1,5 +1,6 @@
 """From a row's coordinates, in any system, to a point or a line in degrees."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -136,7 +137,7 @@ def _from_wkt(text: str) -> Shape | None:
 
     # GEOS follows nested collections by recursion.
     geometry = shapely.from_wkt(text, on_invalid="ignore") if text.upper().count("COLLECTION") < 9 else None
-    if geometry is None:
+    if geometry is None or not math.isfinite(shapely.get_coordinates(geometry).sum()):
         raise Unreadable("Its geometry is damaged, or is not WKT.")
     if geometry.is_empty:
         return None

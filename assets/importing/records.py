@@ -1,6 +1,7 @@
 """From a row to what it says of one structure."""
 
 import re
+import unicodedata
 from base64 import b32encode
 from collections.abc import Iterator
 from datetime import date
@@ -68,6 +69,10 @@ def read_records(table: Table, layout: Layout, options: Options, outcome: Outcom
 
 
 def _record(line: int, cells: list[str], layout: Layout, options: Options) -> Record:
+    values: dict[str, Any] = {}
+    is_line = _place(values, cells, layout)
+    if not values and not layout.is_export and _TOTAL.fullmatch(next(filter(None, cells))):
+        raise Unreadable("It is a row of totals.")
     given: dict[str, Any] = {}
     for name, read in layout.readers.items():
         text = cells[layout.columns[name]]
@@ -78,13 +83,12 @@ def _record(line: int, cells: list[str], layout: Layout, options: Options) -> Re
             raise Unreadable(f"{layout.header[layout.columns[name]]}: {text[:60]!r} {error}.") from None
     for name, most in (("reference", MAX_REFERENCE), ("name", MAX_NAME)):
         if name in layout.columns and (text := cells[layout.columns[name]]):
-            if len(text) > most or "\0" in text:
-                raise Unreadable(f"Its {name} is longer than {most} characters, or is not text.")
-            given[name] = str(text)
-    values = {name: given[name] for name in PLAIN if name in given}
-    is_line = _place(values, cells, layout)
-    if "latitude" not in values and not layout.is_export and _TOTAL.fullmatch(next(filter(None, cells))):
-        raise Unreadable("It is a row of totals.")
+            text = text.replace("\0", "") if layout.is_export else _tidied(text)
+            if len(text) > most:
+                raise Unreadable(f"Its {name} is longer than {most} characters.")
+            if text:
+                given[name] = str(text)
+    values |= {name: given[name] for name in PLAIN if name in given}
     extras = [cells[at] for at in layout.extras.values()]
     packed = ExtraColumns.pack(extras)
     if len(packed) > MAX_CELL_LENGTH and max(map(len, extras)) > MAX_CELL_LENGTH:
@@ -93,14 +97,22 @@ def _record(line: int, cells: list[str], layout: Layout, options: Options) -> Re
     kind = options.kind or ("road" if is_line else "bridge")
     defaults, reference, fuller = {"kind": kind}, given.get("reference", ""), ""
     if "reference" not in layout.columns:
+        # A GIS feature is a structure even so. In a sheet, such a row is a remark.
+        if not values.keys() & {"name", "latitude"} and not ("geometry" in layout.columns and any(extras)):
+            raise Unreadable("It has no reference, name or position.")
         word = cells[layout.columns["kind"]] if "kind" in values else ""
         reference, fuller = _made_up_references(values, word, dict(zip(layout.extras, extras, strict=True)))
-        defaults["name"] = (word.replace("\0", "") or kind).capitalize()[:MAX_NAME]
+        defaults["name"] = (_tidied(word) or kind).capitalize()[:MAX_NAME]
     elif not reference:
         raise Unreadable("It has no reference.")
     has_state = layout.translate and nbi.STATE in layout.extras
     state = nbi.state_code(cells[layout.extras[nbi.STATE]]) if has_state else ""
     return Record(line, reference, values, defaults, _rated(given, layout), packed, state, fuller)
+
+
+def _tidied(text: str) -> str:
+    """One spelling for what looks the same, or a reference saved by another program would be a new one."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
 
 
 def _place(values: dict[str, Any], cells: list[str], layout: Layout) -> bool:
@@ -136,8 +148,6 @@ def _rated(given: dict[str, Any], layout: Layout) -> Rated | None:
 
 def _made_up_references(values: dict[str, Any], kind_word: str, extras: dict[str, str]) -> tuple[str, str]:
     """From what a structure is, never from where it comes in the file or from its condition."""
-    if "latitude" not in values and "name" not in values:
-        raise Unreadable("It has no reference, name or position.")
     parts = values.get("line") or (
         [[[values["longitude"], values["latitude"]]]] if "latitude" in values else []
     )

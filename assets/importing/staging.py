@@ -55,7 +55,7 @@ class Staged:
         groups: dict[tuple[str, str], list[Record]] = defaultdict(list)
         with self._path.open("rb") as file:
             for _ in range(self._batches):
-                batch = []
+                batch: list[Record] = []
                 for record in pickle.load(file):
                     identity = key_of(record.reference), record.state
                     (groups[identity] if identity in self._repeated else batch).append(record)

@@ -7,13 +7,13 @@ import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from assets.importing import delimited, limits, nbi
-from assets.importing.fields import recognise
+from assets.importing.fields import UNITS, recognise, squeezed, unit_in
 from assets.importing.options import Options, Outcome, Refusal
 from assets.importing.unpacking import TEXT, choose, unpack
 from assets.importing.values import Exact
@@ -31,12 +31,13 @@ class Table:
     source: Callable[[], Rows]
     crs: str = ""
     has_features: bool = False
+    starts_after: int = 0  # A line.
 
     def rows(self) -> Rows:
         """Can be read again and again. Empty rows, and the header where it is repeated, are left out."""
         count = 0
         for line, cells in self.source():
-            if any(cells) and cells != self.header:
+            if any(cells) and cells != self.header and line > self.starts_after:
                 if (count := count + 1) > limits.MAX_ROWS:
                     raise Refusal(f"A file may have up to {limits.MAX_ROWS:,} rows.")
                 yield line, cells
@@ -47,7 +48,7 @@ def read_table(path: Path, folder: Path, options: Options, outcome: Outcome) -> 
     outcome.format, path, layer = unpack(path, folder, options.layer, outcome)
     if outcome.format == TEXT:
         outcome.encoding = options.encoding or delimited.encoding_of(path)
-        return _text(path, outcome.encoding)
+        return _with_units(_text(path, outcome.encoding))
     converted = folder / "rows"
     crs = _convert(path, layer, converted, outcome)
     has_features = outcome.format != "Workbook"
@@ -58,8 +59,22 @@ def read_table(path: Path, folder: Path, options: Options, outcome: Outcome) -> 
                 yield line, [c.strip() if type(c) is str else _as_text(c) for c in json.loads(text)]
 
     first = [cells for _, cells in islice(rows(), 1 if has_features else HEADER_WITHIN)]
+    if not any(first):
+        raise Refusal("The file has no features.")
     at = max(range(len(first)), key=lambda at: _likeness(first[at]))
-    return Table(_titles(first[at]), lambda: rows(at + 1), crs, has_features)
+    table = Table(_titles(first[at]), lambda: rows(at + 1), crs, has_features)
+    return table if has_features else _with_units(table)
+
+
+def _with_units(table: Table) -> Table:
+    """A row of units below the header becomes part of it."""
+    line, cells = next(table.rows(), (0, []))
+    header = list(table.header)
+    for at, (title, cell) in enumerate(zip(table.header, cells, strict=False)):
+        if (known := recognise(title)) and squeezed(cell) in UNITS.get(known[0], ()):
+            header[at] = title if unit_in(title, known[0]) else f"{title} ({cell.strip('()[]')})"
+            table = replace(table, starts_after=line)
+    return replace(table, header=header)
 
 
 def _text(path: Path, encoding: str) -> Table:

@@ -32,6 +32,7 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{2,3})*,\d{3}(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_SIGNS = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c", "---.,")  # Typographic and full-width.
 _OTHER_MARK = {".": ",", ",": "."}
 _TIME = re.compile(r"(?:T|,?\s+)\d{1,2}:\d\d.*")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)")
@@ -47,7 +48,7 @@ class Exact(str):
 
 def _numeral(text: str) -> tuple[str, str]:
     """The number, and what follows it."""
-    found = _NUMERAL.fullmatch(_GROUPING.sub("", text.replace("\N{MINUS SIGN}", "-")))
+    found = _NUMERAL.fullmatch(_GROUPING.sub("", text.translate(_SIGNS)))
     return (found[1], squeezed(found[2] or "") or (found[2] or "").strip()) if found else ("", "")
 
 

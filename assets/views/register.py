@@ -20,8 +20,7 @@ REJECTIONS_SHOWN = 50
 
 
 def upload(request: HttpRequest) -> HttpResponse:
-    sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = UploadForm(*sent, uploads.open_for_imports(request.user))
+    form = UploadForm(request.POST or None, request.FILES or None, uploads.open_for_imports(request.user))
     if form.is_valid():
         return redirect(uploads.keep(user=request.user, **form.cleaned_data))
     return render(request, "assets/import_upload.html", {"form": form})
