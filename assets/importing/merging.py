@@ -70,7 +70,7 @@ def merge(held: Held, record: Record, source: Source, outcome: Outcome) -> bool:
         held.values, record.values, is_older
     )
     changed |= _merge_extras(held, source.names, record.packed, is_older)
-    if record.rated and _merge_rating(held.ratings, record.rated, is_older, outcome):
+    if record.rated and _merge_rating(held.ratings, record.rated, source, is_older, outcome):
         in_force = max(reversed(held.ratings), key=lambda each: each.rated.date or date.min).rated
         held.values.update(condition=in_force.condition, lowest_rating=in_force.lowest)
         if in_force.date and not record.rated.date:
@@ -126,13 +126,24 @@ def _merge_extras(held: Held, names: tuple[str, ...], packed: str, is_older: boo
     return True
 
 
-def _merge_rating(ratings: list[HeldRating], given: Rated, is_older: bool, outcome: Outcome) -> bool:
-    """A structure has one imported rating for each date."""
+def _merge_rating(
+    ratings: list[HeldRating], given: Rated, source: Source, is_older: bool, outcome: Outcome
+) -> bool:
+    """A file corrects the rating of its date. Of those with one date, the last recorded is in force."""
     that_day = [each for each in ratings if each.rated.date == given.date]
     if not that_day:
         ratings.append(HeldRating(None, given))
         return True
-    if is_older or any(_overlaid(each.rated, given) == each.rated for each in that_day):
+    if source.edition and (last := that_day[-1]).is_imported:
+        # The inventory rates a repaired bridge again under its old inspection's date, so both are kept.
+        if given in [each.rated for each in (that_day if is_older else [last])]:
+            return False
+        ratings.append(HeldRating(None, last.rated if is_older else given))
+        if is_older:
+            last.rated, last.is_changed = given, True
+        return True
+    known = that_day[-1:] if that_day[-1].is_imported else that_day
+    if is_older or any(_overlaid(each.rated, given) == each.rated for each in known):
         return False
     if not that_day[-1].is_imported:
         outcome.note("an engineer rated the structure on the same date, and that rating stays.", 1)

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from functools import cache
 from typing import Any
 
+from django.db.models import Q
 from django.db.models.functions import Upper
-from django.db.models.lookups import In
 
 from assets.importing import bulk
 from assets.importing.fields import PLAIN
@@ -35,7 +35,7 @@ def load(portfolio: int | None, references: Collection[str]) -> dict[str, Held]:
         return {}
     keys = {*map(key_of, references), *(r.translate(_ASCII_UPPER) for r in references if not r.isascii())}
     # By reference alone: told the portfolio too, a database that has just grown would scan all of it.
-    matching = Structure.objects.filter(In(Upper("reference"), keys)).order_by()
+    matching = Structure.objects.alias(key=Upper("reference")).filter(Q(key__in=keys)).order_by()
     ids = [pk for pk, owner in matching.values_list("pk", "portfolio") if owner == portfolio]
     found = {
         pk: Held(pk, dict(zip(_FIELDS, values, strict=True)), archived_at is not None)

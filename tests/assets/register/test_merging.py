@@ -59,7 +59,7 @@ def test_years_in_any_order_give_one_history(bring, stored, order):
     other = {"STRUCTURE_NUMBER_008": "Z", "DATE_OF_INSPECT_090": "124"}
     years = [
         inventory({}),
-        inventory({"DATE_OF_INSPECT_090": "522", "DECK_COND_058": "4", "ADT_029": "200"}),
+        inventory({"DATE_OF_INSPECT_090": "522", "DECK_COND_058": "3", "ADT_029": "200"}),
         inventory({"DATE_OF_INSPECT_090": "522", "DECK_COND_058": "4", "ADT_029": "300"}, other),
     ]
     for year in order:
@@ -67,7 +67,7 @@ def test_years_in_any_order_give_one_history(bring, stored, order):
     structure = Structure.objects.get(reference="0042 A")
     assert (structure.traffic, structure.condition, structure.lowest_rating) == (300, "poor", 4)
     assert extras_of(structure)["ADT_029"] == "300"
-    assert [(r.date.year, r.deck) for r in structure.ratings.all()] == [(2022, 4), (2020, 7)]
+    assert [(r.date.year, r.deck) for r in structure.ratings.all()] == [(2022, 4), (2022, 3), (2020, 7)]
     revisions = stored("revision")
     assert [bring(year).updated for year in years] == [0, 0, 0]
     assert stored("revision") == revisions
