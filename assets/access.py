@@ -32,7 +32,10 @@ class ScopedQuerySet(models.QuerySet[Row]):
         if user.is_superuser:
             return rows.all()
         memberships = apps.get_model("assets.Membership").objects.filter(user=user, role__gte=role)
-        return rows.filter(**{f"{self.model.portfolio_path}__in": memberships.values("portfolio")})
+        path = self.model.portfolio_path
+        if "__" in path:  # Given a list of portfolios, SQLite would walk all their structures to find these.
+            return rows.filter(models.Exists(memberships.filter(portfolio=models.OuterRef(path))))
+        return rows.filter(**{f"{path}__in": memberships.values("portfolio")})
 
     def get_for(self, user: Any, pk: Any, role: Role = Role.VIEWER, *, archived_too: bool = False) -> Row:
         """404 for an outsider, who must not learn that the row exists; 403 for a member without the role."""

@@ -6,7 +6,7 @@ from typing import Any
 
 WIDTH, HEIGHT = 560, 230
 LEFT, TOP, BOTTOM = 58, 18, 26
-MAX_LABELS = 8
+MAX_LABELS = 9
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ def condition_by_year(selection: Selection) -> tuple[list[str], list[Series]]:
 
 
 def findings_by_kind(selection: Selection) -> tuple[list[str], list[Series]]:
-    """Those of each structure's latest survey."""
+    """Those seen at or since each structure's last inspection."""
     found = selection.table.finding_counts
     kept = _of(selection, found)
     counts = np.zeros((len(STATES), len(DefectKind) + 1), np.int64)
@@ -73,7 +73,7 @@ def inspections_due(selection: Selection) -> tuple[list[str], list[Series]]:
     starts = [today, *(date(year, 3 * quarter + 1, 1) for year, quarter in quarters[1:])]
     due = selection.table.due[selection.rows]
     before = [int((due < start.toordinal()).sum()) for start in starts]
-    labels = ["Overdue", *(f"Q{quarter + 1} {year}" for year, quarter in quarters[:-1])]
+    labels = ["Overdue", *(f"Q{quarter + 1} '{year % 100:02}" for year, quarter in quarters[:-1])]
     return labels, [
         Series("poor", "Overdue", [before[0]] + [0] * QUARTERS_AHEAD),
         Series("planned", "Falling due", [0, *np.diff(before).tolist()]),

@@ -8,6 +8,7 @@ import resource
 import time
 from collections.abc import Callable
 from datetime import date, timedelta
+from decimal import Decimal
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -105,10 +106,12 @@ def fill_register(rng: Generator, portfolio: Any) -> None:
             for each in Structure.objects.bulk_create(batch)
         )
     Action.objects.bulk_create(
-        Action(structure_id=pk, title="Seal cracks", quantity=12, rate=85)
+        Action(
+            structure_id=pk, title="Seal cracks", quantity=Decimal(12), rate=Decimal(85), cost_cents=102_000
+        )
         for pk in rng.integers(1, STRUCTURES, ACTIONS).tolist()
     )
-    Priorities.objects.create(portfolio=portfolio, budget=10**8, estimate_per_m2=2000)
+    Priorities.objects.create(portfolio=portfolio, budget=Decimal(10**8), estimate_per_m2=2000)
 
 
 def fill_survey(rng: Generator, user: Any) -> None:
@@ -166,7 +169,7 @@ def measure() -> None:
         seconds, sizes = [], []
         for number in range(REQUESTS):
             if number % 5 == 4:  # Somebody else is at work too.
-                Structure.objects.filter(pk=rng.integers(2, STRUCTURES)).change(traffic=number)
+                Structure.objects.filter(pk=int(rng.integers(2, STRUCTURES))).change(traffic=number)
             started = time.perf_counter()
             response = client.get(address())
             seconds.append(time.perf_counter() - started)

@@ -174,7 +174,7 @@ def _write_condition(structure_id: int, rules: Rules) -> None:
     ahead = Case(When(date__gt=timezone.localdate(), then="date"))
     Survey.objects.filter(structure=structure_id).update(refresh_on=ahead)
     surveys, current = latest_surveys(structure_id), current_surveys(structure_id)
-    _write_counts(structure_id, surveys)
+    _write_counts(structure_id, current)
     if not (surveys or current):
         ConditionSummary.objects.filter(structure=structure_id).delete()
         return

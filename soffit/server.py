@@ -14,6 +14,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from assets import index
+from assets.mapping.basemap import outlines
 from ml.errors import InputError
 
 GRACE_S = 5  # For the job in hand, when stopping.
@@ -39,7 +40,8 @@ def serve(server: Any, queues: list[str]) -> None:
     """Run until Ctrl-C or SIGTERM."""
     for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
         signal.signal(stop, signal.default_int_handler)
-    threading.Thread(target=index.warm, daemon=True).start()
+    for prepare in (index.warm, outlines):
+        threading.Thread(target=prepare, daemon=True).start()
     with _worker(queues):
         server.run()
 

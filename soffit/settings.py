@@ -146,6 +146,7 @@ SPECTACULAR_SETTINGS = {
     "ENUM_NAME_OVERRIDES": {
         "StructureKind": "assets.models.StructureKind",
         "Condition": "assets.models.Condition",
+        "ActionStatus": "inspection.models.Action.Progress",
         "DefectKind": "inspection.models.findings.KINDS",
     },
 }

@@ -88,8 +88,8 @@ def matching(table: Table, chosen: dict[str, Any]) -> Column:
         passed &= (
             (table.east >= west) & (table.west <= east) & (table.north >= south) & (table.south <= north)
         )
-    for word in chosen["q"]:
-        passed &= table.name.containing(word) | table.reference.containing(word)
+    if chosen["q"]:
+        passed &= table.name.containing(chosen["q"])
     return passed
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import QuerySet, TextChoices
 
 from assets import schedule
-from assets.index.table import NEVER, Column, Findings, History, Table, Words, code, fold
+from assets.index.table import NEVER, Column, Findings, History, Table, Words, code, fold, joined
 from assets.models import (
     Condition,
     DefectKind,
@@ -19,6 +19,7 @@ from assets.models import (
     StructureKind,
 )
 
+BATCH = 20_000  # Rows as Python objects take twenty times the memory of their arrays.
 _BOUNDS = {"south": "latitude", "west": "longitude", "north": "latitude", "east": "longitude"}
 _NUMBERS = ("latitude", "longitude", *_BOUNDS, "lowest_rating", "traffic", "detour_km", "area_m2")
 _CHOICES: dict[str, type[TextChoices]] = {"kind": StructureKind, "scour": Scour, "posting": Posting}
@@ -29,6 +30,13 @@ _OTHERS = (
 
 
 def read(structures: QuerySet[Structure], default_interval_months: int) -> Table:
+    ids = sorted(structures.order_by().values_list("pk", flat=True))
+    spans = [(ids[start], ids[start : start + BATCH][-1]) for start in range(0, len(ids), BATCH)]
+    batches = [structures.filter(pk__range=span) for span in spans] or [structures.none()]
+    return joined([_read_batch(batch, default_interval_months) for batch in batches])
+
+
+def _read_batch(structures: QuerySet[Structure], default_interval_months: int) -> Table:
     rows = _columns(structures.order_by("pk"), *_OTHERS, *_NUMBERS, *_CHOICES)
     ids = np.array(rows["id"], np.int64)
     numbers = {name: np.array(rows[name], np.float64) for name in _NUMBERS}
@@ -61,11 +69,12 @@ def read(structures: QuerySet[Structure], default_interval_months: int) -> Table
         live=np.array([moment is None for moment in rows["archived_at"]], bool),
         condition=np.where(on_record > 0, on_record, suggested),
         is_suggested=(on_record == 0) & (suggested > 0),
+        suggested=suggested,
         due=np.array([day.toordinal() if day else NEVER for day in due], np.int32),
         findings=np.array([count or 0 for count in rows["summary__findings"]], np.int32),
         worst_state=worst_state,
         reference=Words(np.array([*map(fold, rows["reference"])], object)),
-        name=Words(np.array([*map(fold, rows["name"])], object)),
+        name=Words(np.array([*map(fold, rows["name"] + "\n" + rows["reference"])], object)),
         history=History(ratings["structure"], years, _codes(Condition, ratings["condition"])),
         finding_counts=findings,
         **numbers,

@@ -2,18 +2,21 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from dataclasses import dataclass, field, fields
 from datetime import date
-from functools import cached_property, lru_cache
-from typing import Any, Self, TypeAlias
+from functools import cached_property, lru_cache, partial
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from django.db.models import TextChoices
 from numpy.typing import NDArray
 
 Column: TypeAlias = NDArray[Any]
+Part = TypeVar("Part")
 
 NEVER = date.max.toordinal() + 1  # The `due` of a structure with no inspection on record.
+MAX_REORDERED = 2000  # With more changed rows, sorting them all again is quicker.
 
 
 def code(choices: type[TextChoices], value: str) -> int:
@@ -31,22 +34,40 @@ def fold(text: str) -> str:
 class Words:
     """A column of folded text. Its order and recent searches last for as long as no text changes."""
 
-    def __init__(self, texts: Column) -> None:
-        self.texts = texts
-        self.containing = lru_cache(maxsize=8)(self._containing)
+    def __init__(self, texts: Column, order: Column | None = None) -> None:
+        self.texts, self._order = texts, order
+        self._containing = lru_cache(maxsize=8)(partial(_containing, texts))
 
-    def _containing(self, word: str) -> Column:
-        return np.frombuffer(bytes([word in text for text in self._listed]), bool)
-
-    @cached_property
-    def _listed(self) -> list[str]:
-        return self.texts.tolist()
+    def containing(self, words: list[str]) -> Column:
+        first, *others = sorted(words, key=len, reverse=True)
+        found = self._containing(first).copy()
+        for word in others:
+            found[found] = _containing(self.texts[found], word)
+        return found
 
     @cached_property
     def ranks(self) -> Column:
+        if self._order is None:
+            self._order = np.array(
+                sorted(range(len(self.texts)), key=self.texts.tolist().__getitem__), np.int32
+            )
         ranks = np.empty(len(self.texts), np.int32)
-        ranks[sorted(range(len(ranks)), key=self._listed.__getitem__)] = np.arange(len(ranks))
+        ranks[self._order] = np.arange(len(ranks))
         return ranks
+
+    def after(self, texts: Column, moved: Column, changed: Column) -> "Words":
+        """With new `texts`. Each old row is now at `moved`, and only the rows at `changed` can differ."""
+        if self._order is None or len(changed) > MAX_REORDERED:
+            return Words(texts)
+        kept = moved[self._order]
+        kept = kept[~np.isin(kept, changed)]
+        added = sorted(changed.tolist(), key=texts.__getitem__)
+        places = [bisect_left(kept, (texts[row], row), key=lambda each: (texts[each], each)) for row in added]
+        return Words(texts, np.insert(kept, places, added))
+
+
+def _containing(texts: Column, word: str) -> Column:
+    return np.frombuffer(bytes([word in text for text in texts.tolist()]), bool)
 
 
 @dataclass(frozen=True)
@@ -57,8 +78,7 @@ class Details:
 
     def replaced(self, structures: Column, new: Self) -> Self:
         kept = ~np.isin(self.structure, structures, kind="table")
-        parts = {f.name: (getattr(self, f.name)[kept], getattr(new, f.name)) for f in fields(self)}
-        return type(self)(**{name: np.concatenate(both) for name, both in parts.items()})
+        return joined([type(self)(*(getattr(self, each.name)[kept] for each in fields(self))), new])
 
 
 @dataclass(frozen=True)
@@ -92,6 +112,7 @@ class Table:
     kind: Column
     condition: Column  # The one on record or, with none, the one that the latest survey suggests.
     is_suggested: Column
+    suggested: Column
     lowest_rating: Column
     scour: Column
     posting: Column
@@ -100,13 +121,15 @@ class Table:
     area_m2: Column
     due: Column  # A date's ordinal, or `NEVER`.
     findings: Column  # How many the latest survey has.
-    worst_state: Column  # Of those findings; 0 if none has a state.
+    worst_state: Column  # Of the findings at or since the last inspection; 0 if none has a state.
     reference: Words
-    name: Words
+    name: Words  # Followed by the reference, so that a search reads one column.
     history: History = field(repr=False)
     finding_counts: Findings = field(repr=False)
 
     def merged(self, changed: "Table") -> "Table":
+        if not len(self.id):
+            return changed
         places = np.searchsorted(self.id, changed.id)
         is_new = ~np.isin(changed.id, self.id, kind="table")
 
@@ -125,7 +148,22 @@ class Table:
                 columns[name] = old.replaced(changed.id, new)
             elif isinstance(old, Words):
                 texts = merge(old.texts, new.texts)
-                columns[name] = old if texts is old.texts else Words(texts)
+                columns[name] = (
+                    old
+                    if texts is old.texts
+                    else old.after(
+                        texts, *(np.searchsorted(columns["id"], ids) for ids in (self.id, changed.id))
+                    )
+                )
             else:
                 columns[name] = merge(old, new)
         return Table(**columns)
+
+
+def joined(parts: list[Part]) -> Part:
+    """Tables, or any one thing that they hold, end to end."""
+    first: Any = parts[0]
+    if isinstance(first, np.ndarray):
+        return np.concatenate(parts)  # type: ignore[arg-type, return-value]
+    names = ["texts"] if isinstance(first, Words) else [each.name for each in fields(first)]
+    return type(first)(*(joined([getattr(part, name) for part in parts]) for name in names))

@@ -9,7 +9,7 @@ from assets.index import Selection
 from assets.mapping.clusters import CLASSES, TILE_PX
 from assets.models import Structure
 
-MIN_SPAN_PX = 10  # A shorter line hides under its pin.
+MIN_SPAN_PX = 4
 MAX_LINES, MAX_POINTS = 500, 6000
 
 

@@ -80,7 +80,7 @@ class DefectKind(models.TextChoices):
 
 
 class FindingCount(models.Model):
-    """How many findings of one kind and condition state the latest survey has. `inspection` writes it."""
+    """How many findings of one kind and condition state were seen at or since the last inspection."""
 
     structure = models.ForeignKey(Structure, models.CASCADE, related_name="finding_counts")
     kind = models.CharField(max_length=20, choices=DefectKind)

@@ -88,6 +88,8 @@ class WorklistView(generics.GenericAPIView[Any]):
     """Structures in the order to fix them, of the portfolio that is named or else of the largest."""
 
     serializer_class = ItemSerializer
+    filter_backends = ()
+    queryset = Structure.objects.none()  # The schema asks for one.
 
     @extend_schema(parameters=filter_parameters(), responses=ItemSerializer(many=True))
     def get(self, request: Request) -> Response:

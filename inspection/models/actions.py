@@ -1,7 +1,7 @@
 """Work to be done, and how a portfolio ranks it."""
 
 from decimal import ROUND_HALF_UP, Decimal
-from typing import Self
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -78,6 +78,7 @@ class Action(Scoped):
     quantity = _amount(4)
     unit = models.CharField(max_length=10, choices=Unit, default=Unit.EACH)
     rate = _amount(4, "The cost of one unit.")
+    cost_cents = models.BigIntegerField(null=True, editable=False)  # For the worklist to add up.
     status = models.CharField(max_length=20, choices=Progress, default=Progress.OPEN, db_index=True)
     notes = models.TextField(blank=True, max_length=5000)
 
@@ -90,12 +91,19 @@ class Action(Scoped):
     def __str__(self) -> str:
         return self.title
 
+    def save(self, **options: Any) -> None:
+        self.cost_cents = None if self.cost is None else int(100 * self.cost)
+        super().save(**options)
+
     def get_absolute_url(self) -> str:
         return reverse("edit-action", args=[self.pk])
 
     @property
     def cost(self) -> Decimal | None:
-        return cost_of(self.quantity, self.rate)
+        if self.quantity is None or self.rate is None:
+            return None
+        exact = min(Decimal(self.quantity * self.rate), Decimal(self.MAX_COST))
+        return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     @property
     def is_late(self) -> bool:
@@ -108,12 +116,6 @@ class Action(Scoped):
             raise ValidationError({"quantity": "A rate needs a quantity. For a lump sum, enter 1."})
         if (self.cost or 0) >= self.MAX_COST:
             raise ValidationError("Check the quantity and the rate: the cost is too large.")
-
-
-def cost_of(quantity: Decimal | None, rate: Decimal | None) -> Decimal | None:
-    if quantity is None or rate is None:
-        return None
-    return min(quantity * rate, Decimal(Action.MAX_COST)).quantize(Decimal("0.01"), ROUND_HALF_UP)
 
 
 class Priorities(models.Model):

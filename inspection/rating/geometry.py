@@ -61,4 +61,4 @@ def _footprint(finding: Finding, scale: Scale, strip_mm: float) -> BaseGeometry:
 
 
 def _on_surface(points_px: list[list[float]], scale: Scale) -> Points:
-    return scale._to_mm(np.array(points_px, np.float64))
+    return scale.to_mm(np.array(points_px, np.float64))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from django.db.models import TextChoices
@@ -24,9 +24,14 @@ class Facts:
     table: Table
     rows: Column
     action: Column
+    _taken: dict[str, Column] = field(default_factory=dict)
 
     def __getitem__(self, column: str) -> Column:
-        return self.action if column == "action" else getattr(self.table, column)[self.rows]
+        if column not in self._taken:
+            self._taken[column] = (
+                self.action if column == "action" else getattr(self.table, column)[self.rows]
+            )
+        return self._taken[column]
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,16 @@ def _is(column: str, choice: TextChoices) -> Callable[[Facts], Column]:
     return lambda facts: facts[column] == code(type(choice), choice)
 
 
+def _is_poor_on_record(facts: Facts) -> Column:
+    return _is("condition", Condition.POOR)(facts) & ~facts["is_suggested"]
+
+
 def _traffic(facts: Facts) -> Column:
     return np.log(np.fmax(facts["traffic"], QUIET).clip(max=BUSY) / QUIET) / math.log(BUSY / QUIET)
 
 
 FACTORS = {
-    "poor": Factor("Poor condition", 40, _is("condition", Condition.POOR)),
+    "poor": Factor("Poor condition", 40, _is_poor_on_record),
     "serious": Factor(
         "Rated 3 or lower", 20, lambda facts: facts["lowest_rating"] <= 3, help="On top of poor."
     ),
@@ -56,8 +65,9 @@ FACTORS = {
     "closed": Factor("Closed", 30, _is("posting", Posting.CLOSED)),
     "posting_recommended": Factor("Posting recommended", 25, _is("posting", Posting.RECOMMENDED)),
     "posted": Factor("Posted or restricted", 20, _is("posting", Posting.RESTRICTED)),
+    "survey_poor": Factor("Survey suggests poor", 30, _is("suggested", Condition.POOR)),
     "state_4": Factor("Finding in state 4", 50, lambda facts: facts["worst_state"] == 4),
-    "state_3": Factor("Finding in state 3", 20, lambda facts: facts["worst_state"] == 3),
+    "state_3": Factor("Finding in state 3", 10, lambda facts: facts["worst_state"] == 3),
     "urgent_action": Factor("Urgent action", 80, _is("action", Action.Priority.URGENT)),
     "high_action": Factor("High-priority action", 25, _is("action", Action.Priority.HIGH)),
     "normal_action": Factor("Normal-priority action", 5, _is("action", Action.Priority.NORMAL)),

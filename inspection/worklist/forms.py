@@ -65,11 +65,8 @@ class PrioritiesForm(EditForm):
         return [(factor.is_need, self[name]) for name, factor in FACTORS.items()]
 
     def clean(self) -> dict[str, Any]:
-        self.instance.points |= {
-            name: self.cleaned_data.pop(name)
-            for name in FACTORS.keys() & self.cleaned_data.keys()
-            if name in self.changed_data
-        }
+        typed = {name: self.cleaned_data.pop(name) for name in FACTORS if name in self.cleaned_data}
+        self.instance.points |= {name: points for name, points in typed.items() if name in self.changed_data}
         cleaned = super().clean()
         if "estimate_per_m2" in self.changed_data and cleaned.get("estimate_per_m2"):
             cleaned["estimate_per_m2"] = float(cleaned["estimate_per_m2"]) / self._area.size

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import reduce
 from typing import Any
 
 import numpy as np
+from django.db.models import Case, Min, Sum, When
 from django.http import Http404
 
 from assets import units
@@ -14,7 +16,6 @@ from assets.index.filters import cleaned
 from assets.index.table import Column, code
 from assets.models import Portfolio, Structure
 from inspection.models import Action, Priorities
-from inspection.models.actions import cost_of
 from inspection.worklist.factors import FACTORS, Facts
 
 
@@ -51,7 +52,7 @@ def points_of(priorities: Priorities) -> dict[str, int]:
 
 
 def worklist(user: Any, query: Any) -> "Worklist":
-    """Of the portfolio that the query names, or else the largest. Filters hide rows and never re-rank them."""
+    """Of the portfolio that the query names, or else the largest. Filters hide rows, never re-rank."""
     chosen, everything = cleaned(query), select(user)
     owners = everything.table.portfolio[everything.rows]
     offered = [each for each in everything.portfolios if chosen["portfolio"] in (None, each.pk)]
@@ -79,7 +80,7 @@ class Worklist:
             if points and FACTORS[name].is_need
         ]
         listed = np.flatnonzero(np.any([action > 0, *needs], axis=0))
-        points = np.sum(list(self._points(Facts(table, owned.rows[listed], action[listed])).values()), axis=0)
+        points = reduce(np.add, self._points(Facts(table, owned.rows[listed], action[listed])).values())
         order = np.argsort(table.reference.ranks[owned.rows[listed]] - (points << 31))
         self._rows, self._action, cents = (each[listed[order]] for each in (owned.rows, action, cents))
 
@@ -146,16 +147,15 @@ class Worklist:
 
     def _from_actions(self, ids: Column) -> tuple[Column, Column]:
         """For each structure: its most pressing unfinished action, and the cost of those that have one."""
+        codes = (When(priority=value, then=code(Action.Priority, value)) for value in Action.Priority.values)
+        by_structure = Action.objects.unfinished().order_by().values_list("structure")
+        rows = np.array(
+            [*by_structure.annotate(pressing=Min(Case(*codes)), cents=Sum("cost_cents"))], float
+        ).reshape(-1, 3)
+        rows = rows[np.isin(rows[:, 0].astype(np.int64), ids)]
+        places = np.searchsorted(ids, rows[:, 0].astype(np.int64))
         pressing, cents = np.zeros(len(ids), np.int8), np.full(len(ids), np.nan)
-        unfinished = Action.objects.unfinished().filter(structure__portfolio=self.portfolio).order_by()
-        rows = list(unfinished.values_list("structure", "priority", "quantity", "rate"))
-        places = np.searchsorted(ids, [row[0] for row in rows]).tolist()
-        codes = {value: code(Action.Priority, value) for value in Action.Priority.values}
-        for place, (structure, priority, quantity, rate) in zip(places, rows, strict=True):
-            if place < len(ids) and ids[place] == structure:  # Otherwise it is archived.
-                pressing[place] = min(codes[priority], pressing[place] or len(codes))
-                if (cost := cost_of(quantity, rate)) is not None:
-                    cents[place] = int(100 * cost) + (cents[place] if cents[place] > 0 else 0)
+        pressing[places], cents[places] = rows[:, 1], rows[:, 2]
         return pressing, cents
 
 
@@ -168,5 +168,5 @@ def _wording(factor: str, structure: Structure) -> str:
         return f"{structure.traffic or 0:,} vehicles a day"
     if factor == "detour":
         return f"{units.show(structure.detour_km or 0, 'km', structure.portfolio.units, 0)} detour"
-    suggested = factor in ("poor", "fair") and not structure.condition
+    suggested = factor == "fair" and not structure.condition
     return FACTORS[factor].label + (", suggested" if suggested else "")

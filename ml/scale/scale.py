@@ -46,7 +46,7 @@ class Scale:
         """Millimetres per pixel along, and across, a line through each point."""
         unit = directions / np.maximum(np.linalg.norm(directions, axis=1, keepdims=True), 1e-9)
         unit[~unit.any(axis=1)] = (1, 0)
-        along = np.linalg.norm(self._to_mm(points + unit / 2) - self._to_mm(points - unit / 2), axis=1)
+        along = np.linalg.norm(self.to_mm(points + unit / 2) - self.to_mm(points - unit / 2), axis=1)
         return along, self.mm2_per_px(points) / along
 
     def mm2_per_px(self, points: Points) -> Values:
@@ -61,7 +61,7 @@ class Scale:
         polygons = [np.array(ring, np.float64) for ring in rings]
         area_px, area_mm2 = (
             abs(sum(cv2.contourArea(ring.astype(np.float32), oriented=True) for ring in outline))
-            for outline in (polygons, map(self._to_mm, polygons))
+            for outline in (polygons, map(self.to_mm, polygons))
         )
         return area_mm2 / area_px if area_px else float(self.mm2_per_px(polygons[0]).mean())
 
@@ -69,7 +69,7 @@ class Scale:
         row = np.array(self.homography)[2]
         return np.asarray(points @ row[:2] + row[2])
 
-    def _to_mm(self, points: Points) -> Points:
+    def to_mm(self, points: Points) -> Points:
         if self.homography is None:
             return points * self.mm_per_px
         return cv2.perspectiveTransform(points[None], np.array(self.homography))[0]

@@ -1,5 +1,6 @@
 import gzip
 import json
+import random
 from datetime import date
 
 import pytest
@@ -9,8 +10,9 @@ from django.utils import timezone
 
 from assets import overview, ratings, schedule
 from assets.index import select
+from assets.index.table import fold
 from assets.mapping import tiles
-from assets.models import FindingCount, Rating, Structure
+from assets.models import FindingCount, Membership, Rating, Structure
 
 
 @pytest.fixture
@@ -101,6 +103,20 @@ def test_every_kind_of_change_reaches_the_list_at_once(cast, add, as_user):
     assert references(client, "condition=poor") == ["B-1"]
     client.delete(url)
     assert references(client) == ["A"]
+
+
+def test_the_order_stays_true_as_structures_are_added_and_renamed(cast, add):
+    rng, structures = random.Random(0), [cast.structure]
+    Membership.objects.create(user=cast.viewer, portfolio=cast.other_portfolio, role=1)
+    for number in range(40):
+        name, portfolio = rng.choice("abcDÉf"), rng.choice([cast.portfolio, cast.other_portfolio])
+        if number % 3:
+            structures.append(add(f"{rng.random()}", name, portfolio=portfolio))
+        else:
+            Structure.objects.filter(pk=rng.choice(structures).pk).change(name=name)
+        if rng.random() < 0.5:
+            expected = sorted(Structure.objects.all(), key=lambda s: (fold(s.name), s.reference.lower()))
+            assert select(cast.viewer).sorted("name")[:] == expected
 
 
 def test_clusters_count_every_structure_once_with_its_condition(add, inspector):

@@ -6,9 +6,10 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from assets.models import Portfolio, Structure
-from inspection.models import Action, Defect, Priorities
+from inspection.models import Action, Defect, Priorities, Survey
 from inspection.worklist.amounts import parse_amount
 from ml.scale import Scale
+from tests.pictures import surface
 
 
 @pytest.fixture
@@ -54,6 +55,18 @@ def test_the_points_can_be_changed_and_put_back(cast, register, engineer):
         f"/portfolios/{cast.portfolio.pk}/priorities/", engineer.get(url).data["points"] | {"reset": ""}
     )
     assert listed(engineer, "points")[1] == ("poor", 45)
+
+
+def test_the_page_saves_only_what_was_changed_on_it(cast, engineer):
+    Portfolio.objects.update(units="us")
+    url = f"/portfolios/{cast.portfolio.pk}/priorities/"
+    shown = {field.name: field.value() or "" for field in engineer.get(url).context["form"]}
+    form = shown | {f"initial-{name}": value for name, value in shown.items()}
+    for change in ({"budget": "6,000,000", "poor": 70}, {"estimate_per_m2": "100", "closed": 5}):
+        assert engineer.post(url, form | change).status_code == 302
+    saved = Priorities.objects.get()
+    assert (saved.budget, saved.points) == (6_000_000, {"poor": 70, "closed": 5})
+    assert saved.estimate_per_m2 == pytest.approx(1076.39, abs=0.01)
 
 
 def test_the_budget_line_falls_where_the_money_runs_out(cast, register, inspector):
@@ -104,6 +117,15 @@ def test_an_action_for_a_defect_starts_with_its_measured_length(cast, upload, wo
         "ft",
         pytest.approx(finding.length_mm / 304.8, abs=0.01),
     )
+
+
+def test_neither_a_good_record_nor_a_spot_visit_hides_a_wide_crack(cast, upload, work, inspector):
+    Structure.objects.change(condition="good")
+    upload(scale=Scale(2, "given", 0.01))
+    spot_visit = Survey.objects.create(structure=cast.structure, date="2026-06-01", is_inspection=False)
+    upload(surface(), survey=spot_visit)
+    work()
+    assert [each["factor"] for each in listed(inspector, "reasons")[0][1]][:2] == ["survey_poor", "state_3"]
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ export function pin(position, condition, { findings = 0, suggested = false, ...o
   const zIndexOffset = { poor: 300, fair: 200 }[condition] ?? (findings ? 100 : 0); // A sound neighbour must not hide them.
   const html = findings ? element("i", { className: "badge" }, findings > 99 ? "99+" : findings) : "";
   const className = `pin ${condition} ${suggested ? "suggested" : ""}`;
-  return L.marker(position, { zIndexOffset, icon: L.divIcon({ className, html, iconSize: [22, 22] }), ...options });
+  return L.marker(position, { zIndexOffset, icon: L.divIcon({ className, html, iconSize: [24, 24] }), ...options });
 }
 
 /** Good, fair and poor differ in their dashes too. `parts` are lists of [latitude, longitude]. */

@@ -44,6 +44,6 @@ export function cluster({ at, counts }) {
 export function photoPin({ at, url, picture, title, findings, slot }) {
   const link = element("a", { href: url, title }, element("img", { src: picture, alt: title, loading: "lazy" }));
   if (findings) link.append(element("i", { className: "badge" }, findings));
-  const iconAnchor = slot === null ? [24, 24] : [24 - 52 * slot, -18];
+  const iconAnchor = slot === null ? [24, 24] : [24 - 52 * slot, -22];
   return L.marker(at, { keyboard: false, zIndexOffset: -500, icon: L.divIcon({ className: "photo-pin", html: link, iconSize: [48, 48], iconAnchor }) });
 }
