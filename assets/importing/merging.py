@@ -113,7 +113,7 @@ def _merge_values(stored: dict[str, Any], given: dict[str, Any], is_older: bool)
 def _merge_extras(held: Held, names: tuple[str, ...], packed: str, is_older: bool) -> bool:
     if not names or (names == held.names and (is_older or packed == held.packed)):
         return False
-    if held.pk is None and not held.names:
+    if names == held.names or (held.pk is None and not held.names):
         held.names, held.packed, held.extras_changed = names, packed, True
         return True
     stored = held.extras
