@@ -147,6 +147,7 @@ SPECTACULAR_SETTINGS = {
         "StructureKind": "assets.models.StructureKind",
         "Condition": "assets.models.Condition",
         "ActionStatus": "inspection.models.Action.Progress",
+        "SurveyOutcome": "assets.models.Status",
         "DefectKind": "inspection.models.findings.KINDS",
     },
 }

@@ -55,6 +55,7 @@ ROW_ROUTES = [
     ("api-priorities", "portfolio", {"get": VIEWER, "patch": ENGINEER}),
     ("api-action-detail", "action", {"get": VIEWER, "patch": INSPECTOR}),
     ("api-rating-detail", "rating", {"get": VIEWER}),
+    ("edit-extra-columns", "structure", {"get": INSPECTOR, "post": INSPECTOR}),
     ("api-defect-detail", "defect", {"get": VIEWER}),
 ]
 LISTS = [
@@ -80,11 +81,15 @@ SHOWING_STRUCTURES = [
     "export-worklist",
     "actions",
     "api-worklist",
+    "export-structures",
+    "api-export-structures",
 ]
 PAGES = [
     *SHOWING_STRUCTURES,
     "map-photos",
     "dashboard",
+    "import-structures",
+    "api-import-structures",
     "portfolios",
     "add-structure",
     "basemap",
@@ -92,6 +97,7 @@ PAGES = [
     "change-password",
     "api-root",
 ]
+UPLOADERS_OWN = ["import-preview", "import-rejected"]  # `tests/assets/register` tries each role on these.
 OPEN = ["health", "api-schema", "sign-in", "sign-out", "setup", "join"]
 
 
@@ -120,7 +126,7 @@ def is_sent_to_sign_in(response):
 
 def test_no_route_is_missing_from_these_tests():
     routes = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
-    assert routes == {*(name for name, *_ in ROW_ROUTES), *LISTS, *PAGES, *OPEN}
+    assert routes == {*(name for name, *_ in ROW_ROUTES), *LISTS, *PAGES, *UPLOADERS_OWN, *OPEN}
 
 
 @pytest.mark.parametrize(("name", "row", "methods"), ROW_ROUTES, ids=[route[0] for route in ROW_ROUTES])

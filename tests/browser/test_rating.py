@@ -1,11 +1,10 @@
 from playwright.sync_api import expect
 
-from tests.browser.conftest import page  # noqa: F401
 from tests.live import until
 from tests.pictures import cracked, encode
 
 
-def test_from_a_scale_in_inches_to_a_health_index(page, site):  # noqa: F811
+def test_from_a_scale_in_inches_to_a_health_index(page, site):
     api = site.api()
     structure = api.post("structures/", json={"reference": "B-1", "name": "Mill Lane"}).json()
     api.post("elements/", json={"structure": structure["id"], "name": "Deck", "quantity": 92.90304})
