@@ -21,6 +21,10 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     """Input that the shared functions refuse is the caller's error, with the same words as on a page."""
     from rest_framework.views import exception_handler  # That module reads `Pages` as it loads.
 
+    from inspection.history import Conflict
+
+    if isinstance(error, Conflict):
+        return Response({"detail": str(error), "version": error.version}, 409)
     if isinstance(error, InputError):
         error = ValidationError({"detail": str(error)})
     elif isinstance(error, IntegrityError):

@@ -13,6 +13,7 @@ from assets.access import Role
 from assets.models import Element, Structure
 from assets.numbers import NumberField, parse_quantity
 from assets.rest import Parent
+from inspection.history import Conflict
 from inspection.models import Override, Survey
 from inspection.rating import changes
 from inspection.rating.quantities import table_of
@@ -109,7 +110,7 @@ class QuantitiesView(APIView):
         row.is_valid(raise_exception=True)
         try:
             changes.save_quantities(survey, user=request.user, **row.validated_data)
-        except changes.Conflict as conflict:
+        except Conflict as conflict:
             return Response({"detail": str(conflict), "version": conflict.version}, 409)
         return self.get(request, pk)
 

@@ -11,19 +11,24 @@ from inspection.models.ratings import (
     Quantities,
     RuleSet,
 )
+from inspection.models.reviews import Comment, Edit, Event, Observation
 from inspection.models.surveys import RejectedFile, Survey
 
 __all__ = [
     "Action",
     "Analysis",
     "Calibration",
+    "Comment",
     "ConditionState",
     "Decision",
     "Defect",
     "Doubt",
+    "Edit",
+    "Event",
     "Finding",
     "FindingState",
     "Job",
+    "Observation",
     "Override",
     "Photo",
     "PhotoState",

@@ -97,12 +97,22 @@ class Finding(Scoped):
     max_width_mm = models.FloatField(null=True)
     width_error_mm = models.FloatField(null=True)
     spacing_mm = models.FloatField(null=True)
+    # What an inspector measured or judged on site. Each sets the state in place of the photo's measurements.
+    gauge_mm = models.FloatField(null=True, help_text="A crack's width.")
+    taped_mm = models.FloatField(null=True, help_text="A spall's size across.")
+    judged_state = models.PositiveSmallIntegerField(null=True)
+    is_reshaped = models.BooleanField(default=False)
+    version = models.PositiveIntegerField(
+        default=0, help_text="Send it with an edit, to be told of a conflict."
+    )
+    # Merged into another, drawn and undone, or replaced by a later analysis.
+    archived_at = models.DateTimeField(null=True)
     # Last, so that SQLite reaches the other columns without reading past these.
     outline = models.JSONField()
     centre_lines = models.JSONField()
 
     objects = FindingQuerySet.as_manager()  # type: ignore[misc]
-    portfolio_path, archive_paths = through("photo", Photo)
+    portfolio_path, archive_paths = through("photo", Photo, archivable=True)
 
     class Meta:
         ordering = ["pk"]

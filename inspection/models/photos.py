@@ -25,6 +25,11 @@ class Photo(Scoped):
     longitude = models.FloatField(null=True)
     focal_length_px = models.FloatField(null=True)
     element = models.ForeignKey(Element, models.PROTECT, null=True, blank=True)
+    span = models.CharField(max_length=50, blank=True)
+    face = models.CharField(max_length=50, blank=True)
+    is_overview = models.BooleanField(
+        default=False, help_text="It shows the setting, and is no evidence of condition."
+    )
     # The current ones. Earlier calibrations and analyses stay, and point here.
     calibration = models.OneToOneField("Calibration", models.PROTECT, null=True, related_name="+")
     analysis = models.OneToOneField("inspection.Analysis", models.PROTECT, null=True, related_name="+")

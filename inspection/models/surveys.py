@@ -18,7 +18,13 @@ def validate_survey_date(day: date) -> None:
 class Survey(Scoped):
     """One visit to a structure."""
 
+    class Stage(models.TextChoices):
+        DRAFT = "draft"
+        IN_REVIEW = "in_review", "In review"
+        SIGNED = "signed"
+
     structure = models.ForeignKey(Structure, models.PROTECT, related_name="surveys")
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.DRAFT, editable=False)
     date = models.DateField(default=timezone.localdate, validators=[validate_survey_date])
     title = models.CharField(max_length=200, blank=True, help_text="Optional, such as Routine inspection.")
     is_inspection = models.BooleanField(
@@ -41,6 +47,10 @@ class Survey(Scoped):
 
     def get_absolute_url(self) -> str:
         return reverse("survey", args=[self.pk])
+
+    @property
+    def is_signed(self) -> bool:
+        return self.stage == self.Stage.SIGNED
 
 
 class RejectedFile(Scoped):

@@ -9,27 +9,20 @@ from django.db import transaction
 from assets.access import Role
 from assets.models import Element, Portfolio
 from assets.units import figure, unit_for
+from inspection.history import Conflict, editing, log
 from inspection.models import Finding, Override, Quantities, RuleSet, Survey, Verdict
 from inspection.rating.photos import expire
 from inspection.rating.quantities import describe
 from inspection.rating.rules import Edits, problems, rules_of
-from inspection.summary import changing, refresh
+from inspection.summary import refresh
 from ml.errors import InputError
 
 ROUNDING = 0.02  # In the unit typed: four figures, each shown to two decimals.
 
 
-class Conflict(InputError):
-    """Someone else saved first. Sending `version` says that the sender has seen their change."""
-
-    def __init__(self, message: str, version: int) -> None:
-        super().__init__(message)
-        self.version = version
-
-
 def override(finding: Finding, state: int | None, reason: str, user: Any) -> None:
     """With no state, withdraws the override in force."""
-    with changing(finding.defect.structure_id):
+    with editing(finding.photo.survey):
         finding.refresh_from_db(fields=["verdict"])
         last = finding.overrides.last()
         if state is None and not (last and last.state):
@@ -39,6 +32,12 @@ def override(finding: Finding, state: int | None, reason: str, user: Any) -> Non
         if state and not reason.strip():
             raise InputError("Give the reason for this state.")
         Override.objects.create(finding=finding, state=state, reason=reason.strip(), made_by=user)
+        done = (
+            f"Set {finding.defect} to state {state}: {reason.strip()}"
+            if state
+            else f"Withdrew the override of {finding.defect}"
+        )
+        log(finding.photo.survey, user, done, finding.photo)
         expire(photo=finding.photo_id)
 
 
@@ -68,7 +67,7 @@ def save_quantities(
     survey: Survey, element: Element, states: list[float], version: int, user: Any, units: str = ""
 ) -> None:
     """`states` are metric, and `units` is for the messages. What they leave of the total is not inspected."""
-    with changing(survey.structure_id):
+    with editing(survey):
         element.refresh_from_db()
         if element.structure_id != survey.structure_id:
             raise InputError("This element is part of another structure.")
@@ -88,7 +87,8 @@ def save_quantities(
         }
         fields |= {"total": element.quantity, "unit": element.unit, "made_by": user}
         fields["version"] = row.version + 1 if row else 1
-        Quantities.objects.update_or_create(survey=survey, element=element, defaults=fields)
+        row, _ = Quantities.objects.update_or_create(survey=survey, element=element, defaults=fields)
+        log(survey, user, f"Entered the quantities of {element}: {describe(row.states, row.unit, units)}")
 
 
 def _checked(states: list[float], element: Element, units: str) -> list[Any]:

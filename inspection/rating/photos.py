@@ -41,7 +41,7 @@ def rate_photos(structure_id: int, rules: Rules) -> None:
 
 def _rate_batch(ids: list[int], rules: Rules) -> None:
     findings = defaultdict(list)
-    for finding in Finding.objects.filter(photo__in=ids).defer(*GEOMETRY):
+    for finding in Finding.objects.filter(photo__in=ids, archived_at=None).defer(*GEOMETRY):
         findings[finding.photo_id].append(finding)
     overrides = {each.finding_id: each for each in Override.objects.filter(finding__photo__in=ids)}
     photo_states, finding_states = [], []

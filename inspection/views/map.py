@@ -38,7 +38,11 @@ def photos(request: HttpRequest) -> JsonResponse:
     candidates = (
         Photo.objects.filter(survey__in=surveys, archived_at=None)
         .filter(in_view("") | (Q(latitude=None) & in_view("survey__structure__")))
-        .annotate(count=Count("findings", filter=~Q(findings__verdict=Verdict.REJECTED)))
+        .annotate(
+            count=Count(
+                "findings", filter=Q(findings__archived_at=None) & ~Q(findings__verdict=Verdict.REJECTED)
+            )
+        )
         .order_by("-count", "pk")
         .values_list(
             "pk",

@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from assets.access import Role
 from assets.numbers import parse_quantity
 from assets.units import figure, unit_for
+from inspection.history import Conflict
 from inspection.models import Survey
 from inspection.rating import changes
 from inspection.rating.quantities import METHOD, Row, describe, table_of
@@ -75,7 +76,7 @@ class RowForm:
             ]
             version = int(self.version) if self.version.isdecimal() else 0
             changes.save_quantities(survey, self.row.element, states, version, user, self.units)
-        except changes.Conflict as conflict:
+        except Conflict as conflict:
             self.error, self.version = (
                 f"{conflict} Save again to replace that with yours.",
                 str(conflict.version),

@@ -11,6 +11,7 @@ from assets.access import Role
 from assets.models import Portfolio, Units
 from assets.numbers import NumberInput, parse_number
 from assets.units import exact_figure, show, unit_for
+from inspection.history import Conflict
 from inspection.rating import changes
 from inspection.rating.rules import Edits, Rules, problems, rules_of
 from inspection.rating.standards import DESIGN_LIMITS, RULES, Setting
@@ -95,7 +96,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
             changes.save_rules(
                 portfolio, edits, form.fields["version"].clean(form["version"].data), request.user
             )
-        except changes.Conflict as conflict:
+        except Conflict as conflict:
             form.data["version"] = conflict.version  # type: ignore[index]
             form.add_error(
                 None, f"{conflict} The values now in force are marked. Save again to replace them."
