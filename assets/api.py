@@ -14,6 +14,7 @@ from assets import lines, ratings
 from assets.access import Role
 from assets.index import select
 from assets.index.selection import ORDERS
+from assets.logos import store_logo
 from assets.models import ConditionSummary, Element, Portfolio, Rating, Structure
 from assets.models.conditions import COMPONENTS
 from assets.numbers import NumberField, parse_latitude, parse_longitude, parse_quantity
@@ -22,9 +23,16 @@ from assets.rest import FixedParentSerializer, IdFilter, Parent, ScopedViewSet, 
 
 
 class PortfolioSerializer(serializers.ModelSerializer[Portfolio]):
+    logo = serializers.FileField(
+        write_only=True, required=False, allow_null=True, help_text="PNG, JPEG or WebP. Null removes it."
+    )
+
     class Meta:
         model = Portfolio
-        fields = ["id", "name", "is_demo", "units", "interval_months"]
+        fields = ["id", "name", "is_demo", "units", "interval_months", "paper", "logo"]
+
+    def validate_logo(self, upload: Any) -> str:
+        return store_logo(upload) if upload else ""
 
 
 class PortfolioViewSet(ScopedViewSet, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Portfolio]):

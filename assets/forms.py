@@ -5,6 +5,7 @@ from django.contrib.auth.validators import UnicodeUsernameValidator
 
 from assets import lines
 from assets.access import Role, ScopedQuerySet
+from assets.logos import store_logo
 from assets.models import Element, Portfolio, Rating, Structure, Units
 from assets.models.conditions import COMPONENTS
 from assets.numbers import NumberInput, parse_latitude, parse_longitude, parse_quantity
@@ -159,7 +160,31 @@ class PortfolioForm(forms.ModelForm):  # type: ignore[type-arg]
 class SettingsForm(EditForm):
     class Meta:
         model = Portfolio
-        fields = ["name", "units", "interval_months"]
+        fields = ["name", "units", "interval_months", "paper"]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["paper"].required = False
+        self.fields["logo"] = forms.FileField(
+            required=False,
+            label="New logo" if self.instance.logo else "Logo",
+            help_text="PNG, JPEG or WebP. It heads the reports that are made from now on.",
+            widget=forms.FileInput({"accept": "image/png,image/jpeg,image/webp"}),
+        )
+        if self.instance.logo:
+            self.fields["remove_logo"] = forms.BooleanField(required=False, label="Remove the present logo")
+
+    def clean_paper(self) -> str:
+        return self.cleaned_data["paper"] or self.instance.paper
+
+    def clean_logo(self) -> str:
+        return store_logo(upload) if (upload := self.cleaned_data["logo"]) else ""
+
+    def clean(self) -> dict[str, Any]:
+        logo, remove = (self.cleaned_data.pop(name, "") for name in ("logo", "remove_logo"))
+        if logo or remove:
+            self.instance.logo = logo
+        return super().clean()
 
 
 class MemberForm(forms.Form):

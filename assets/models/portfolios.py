@@ -15,6 +15,11 @@ class Units(models.TextChoices):
     US = "us", "US customary"
 
 
+class Paper(models.TextChoices):
+    A4 = "a4", "A4"
+    LETTER = "letter"
+
+
 class Portfolio(Scoped):
     """One owner's structures."""
 
@@ -27,6 +32,8 @@ class Portfolio(Scoped):
         validators=INTERVAL_LIMITS,
         help_text="For structures that have none of their own.",
     )
+    paper = models.CharField("paper size of reports", max_length=10, choices=Paper, default=Paper.A4)
+    logo = models.CharField(max_length=100, blank=True, editable=False, help_text="Its name in storage.")
     # Counts the changes to its structures; see `assets.index`.
     revision = models.PositiveBigIntegerField(default=0, editable=False)
 
@@ -40,7 +47,7 @@ class Portfolio(Scoped):
 
     def save(self, **options: Any) -> None:
         if not self._state.adding:  # This copy's `revision` may be out of date.
-            options.setdefault("update_fields", ["name", "units", "interval_months"])
+            options.setdefault("update_fields", ["name", "units", "interval_months", "paper", "logo"])
         super().save(**options)
 
     def get_absolute_url(self) -> str:

@@ -60,7 +60,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     portfolio = Portfolio.objects.get_for(request.user, pk, Role.ADMIN)
-    form = SettingsForm(request.POST or None, instance=portfolio)
+    form = SettingsForm(request.POST or None, request.FILES or None, instance=portfolio)
     if form.is_valid():
         return redirect(form.save())
     return render(request, "form.html", {"form": form, "title": "Portfolio settings", "parent": portfolio})

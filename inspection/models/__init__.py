@@ -12,7 +12,9 @@ from inspection.models.ratings import (
     RuleSet,
 )
 from inspection.models.reviews import Comment, Edit, Event, Observation
+from inspection.models.signatures import Signature
 from inspection.models.surveys import RejectedFile, Survey
+from inspection.models.videos import Track, Video
 
 __all__ = [
     "Action",
@@ -37,7 +39,10 @@ __all__ = [
     "RejectedFile",
     "Report",
     "RuleSet",
+    "Signature",
     "State",
     "Survey",
+    "Track",
     "Verdict",
+    "Video",
 ]

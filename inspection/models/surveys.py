@@ -25,6 +25,11 @@ class Survey(Scoped):
 
     structure = models.ForeignKey(Structure, models.PROTECT, related_name="surveys")
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.DRAFT, editable=False)
+    revision = models.PositiveIntegerField(default=1, editable=False)
+    revision_reason = models.TextField(blank=True, editable=False, help_text="Why it was opened again.")
+    submitted_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, editable=False, related_name="+"
+    )
     date = models.DateField(default=timezone.localdate, validators=[validate_survey_date])
     title = models.CharField(max_length=200, blank=True, help_text="Optional, such as Routine inspection.")
     is_inspection = models.BooleanField(

@@ -6,7 +6,17 @@ from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.db.models.functions import Coalesce, NullIf
 
 from assets.models import Material, StructureKind
-from inspection.models import Doubt, Finding, FindingState, Override, Photo, PhotoState, State, Verdict
+from inspection.models import (
+    Doubt,
+    Finding,
+    FindingState,
+    Override,
+    Photo,
+    PhotoState,
+    State,
+    Survey,
+    Verdict,
+)
 from inspection.models.findings import GEOMETRY
 from inspection.rating import geometry
 from inspection.rating.findings import Scene, suggest
@@ -26,11 +36,13 @@ _MATERIAL = Coalesce(
 
 def expire(**photos: object) -> None:
     """Have these photos rated again. A change of material needs no call: `out_of_date` sees it."""
-    PhotoState.objects.filter(**photos).update(material="")
+    PhotoState.objects.filter(**photos).exclude(photo__survey__stage=Survey.Stage.SIGNED).update(material="")
 
 
 def out_of_date() -> QuerySet[Photo]:
-    return Photo.objects.alias(material=_MATERIAL).filter(Q(rated=None) | ~Q(rated__material=F("material")))
+    """Never those of a signed survey, which keep the states that were signed."""
+    photos = Photo.objects.exclude(survey__stage=Survey.Stage.SIGNED).alias(material=_MATERIAL)
+    return photos.filter(Q(rated=None) | ~Q(rated__material=F("material")))
 
 
 def rate_photos(structure_id: int, rules: Rules) -> None:
@@ -100,7 +112,10 @@ def _finding_state(
 def _photo_state(photo: Photo, scene: Scene, rules: Rules, states: list[FindingState]) -> PhotoState:
     sized = {each.pk: each.state for each in states if each.state and each.finding.area_mm2 is not None}
     strip_mm = rules["quantity"]["strip"]
-    extents_of = [photo.calibration_id, strip_mm, *map(list, sized.items())]
+    versions = sum(
+        each.finding.version for each in states if each.finding.is_reshaped or each.finding.suggested_kind
+    )
+    extents_of = [photo.calibration_id, strip_mm, versions, *map(list, sized.items())]
     before: PhotoState | None = getattr(photo, "rated", None)
     extents = {}
     if before and before.extents_of == extents_of:
