@@ -8,7 +8,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("assets", "0004_review"),
+        ("assets", "0004_report_settings"),
         ("inspection", "0003_actions"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
