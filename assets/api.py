@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 from django import forms
+from django.db.models import ProtectedError
 from django.utils import timezone
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -17,6 +18,7 @@ from assets.index.selection import ORDERS
 from assets.logos import store_logo
 from assets.models import ConditionSummary, Element, Portfolio, Rating, Structure
 from assets.models.conditions import COMPONENTS
+from assets.models.elements import IN_USE
 from assets.numbers import NumberField, parse_latitude, parse_longitude, parse_quantity
 from assets.portfolios import only_portfolio
 from assets.rest import FixedParentSerializer, IdFilter, Parent, ScopedViewSet, filter_parameters
@@ -154,7 +156,10 @@ class RatingSerializer(serializers.ModelSerializer[Rating]):
         extra_kwargs = {"condition": {"required": False}, "date": {"required": True, "allow_null": False}}
 
     def create(self, validated_data: dict[str, Any]) -> Rating:
-        ratings.record(rating := Rating(**validated_data, made_by=self.context["request"].user))
+        ratings.record(
+            rating := Rating(**validated_data, made_by=self.context["request"].user),
+            [name for name in COMPONENTS if name not in validated_data],
+        )
         return rating
 
 
@@ -178,9 +183,13 @@ class ElementSerializer(FixedParentSerializer):
         fields = ["id", "structure", "name", "material", "quantity", "unit"]
 
 
-class ElementViewSet(
-    ScopedViewSet, mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet[Element]
-):
+class ElementViewSet(ScopedViewSet, viewsets.ModelViewSet[Element]):
     queryset = Element.objects.all()
     serializer_class = ElementSerializer
     filterset_class = OfStructure
+
+    def perform_destroy(self, instance: Element) -> None:
+        try:
+            instance.delete()
+        except ProtectedError as error:
+            raise serializers.ValidationError({"detail": f"It cannot be removed: {IN_USE}"}) from error

@@ -15,6 +15,10 @@ from assets.units import Unit, unit_for
 class EditForm(forms.ModelForm):  # type: ignore[type-arg]
     """Saves only the fields that this user changed, so that it undoes nobody else's edit."""
 
+    together: tuple[
+        str, ...
+    ] = ()  # Fields that mean nothing apart, so that one is never saved with another's.
+
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
         for field in self.fields.values():
@@ -23,6 +27,30 @@ class EditForm(forms.ModelForm):  # type: ignore[type-arg]
     def clean(self) -> dict[str, Any]:
         super().clean()
         untouched = self.cleaned_data.keys() - self.changed_data if self.instance.pk else ()
+        if self.instance.pk and {*self.together} & {*self.changed_data}:
+            stale = [
+                name
+                for name in untouched
+                if name in self.together
+                and self.fields[name].has_changed(
+                    self.initial.get(name), self.data.get(self.add_prefix(name))
+                )
+            ]
+            if stale:
+                self.data = {
+                    **self.data.dict(),
+                    **{
+                        self.add_initial_prefix(name): self.fields[name].prepare_value(self.initial.get(name))
+                        for name in self.together
+                    },
+                }  # type: ignore[attr-defined]
+                now = ", ".join(
+                    f"{name} {self.fields[name].prepare_value(self.initial.get(name))}"
+                    for name in self.together
+                )
+                raise forms.ValidationError(
+                    f"Someone has meanwhile changed this to: {now}. Save again to replace that."
+                )
         return self.cleaned_data | {name: getattr(self.instance, name) for name in untouched}
 
 
@@ -59,6 +87,7 @@ class StructureForm(EditForm):
     longitude = NumberInput(parse_longitude, required=False, help_text="Such as -1.5492 or 1°32'57\" W.")
     inspected_on = day_input("Last inspected", required=False)
     line = forms.CharField(required=False, widget=forms.HiddenInput)  # JSON, or empty for no change.
+    line_pin = forms.JSONField(required=False, widget=forms.HiddenInput)  # Where the pin stood on that line.
 
     class Meta:
         model = Structure
@@ -89,7 +118,7 @@ class StructureForm(EditForm):
             field = self.fields[name] = MeasureInput(label, unit_for(name.partition("_")[2], units))
             field.show_hidden_initial = instance is not None
             self.initial[name] = field.shown(getattr(self.instance, name))
-        self._was_at = self.instance.longitude, self.instance.latitude
+        self._was_at: list[Any] = [self.instance.longitude, self.instance.latitude]
 
     def clean_line(self) -> str:
         if drawn := self.cleaned_data["line"]:
@@ -97,15 +126,27 @@ class StructureForm(EditForm):
             self._parts = None if parts is None else lines.checked(parts)
         return drawn
 
+    def clean(self) -> dict[str, Any]:
+        self._pin = self.cleaned_data.pop("line_pin", None)
+        return super().clean()
+
     def save(self, commit: bool = True) -> Structure:
+        structure, pin = self.instance, self._was_at
         if self.data.get("line"):
-            self.instance.set_line(self._parts)
-        else:
-            self.instance.bring_line_from(*self._was_at)
+            structure.line = self._parts
+            pin = (
+                lines.checked([[self._pin] * 2])[0][0]
+                if self._pin
+                else [structure.longitude, structure.latitude]
+            )
+        structure.bring_line_from(*pin)
+        if self.data.get("line"):
+            structure.set_line(structure.line)
         return super().save(commit)
 
 
 class ElementForm(EditForm):
+    together = ("quantity", "unit")
     quantity = NumberInput(parse_quantity, required=False)
 
     class Meta:

@@ -51,6 +51,8 @@ def condition_by_year(selection: Selection) -> tuple[list[str], list[Series]]:
         Series(value, label, counts[:, code(Condition, value)].tolist())
         for value, label in Condition.choices[::-1]
     ]
+    # Without these, a register's first years would look as if few structures were poor.
+    series.append(Series("not_rated", "No rating yet", (len(selection) - counts.sum(axis=1)).tolist()))
     return [str(first + offset) for offset in range(years)], series
 
 

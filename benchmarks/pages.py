@@ -156,12 +156,12 @@ def fill() -> None:
 def measure() -> None:
     from django.test import Client
 
-    from assets import index
     from assets.models import Structure
     from soffit.accounts.models import User
+    from soffit.server import prepare
 
     started = time.perf_counter()
-    index.warm()
+    prepare()
     report("reading the register at start-up", seconds=time.perf_counter() - started)
     client, rng = Client(headers={"Host": "localhost"}), np.random.default_rng(1)
     client.force_login(User.objects.get())

@@ -1,18 +1,19 @@
 """A photo's way through the worker, into findings and defects."""
 
-from collections import Counter
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
-from django.db.models import Max
 
 from inspection import jobs
-from inspection.calibrating import calibrate
-from inspection.models import Analysis, Defect, Finding, Photo
+from inspection.calibrating import calibrate, takes_found_scale
+from inspection.history import editing, log
+from inspection.models import Analysis, Finding, Photo, State, Survey
 from inspection.pictures import read_original, store_copy
 from inspection.rating.photos import expire
+from inspection.review.reanalysis import merge_in
 from inspection.summary import changing
+from ml.arrays import Rgb
 
 if TYPE_CHECKING:
     from ml.analysis import Analyser, Result
@@ -26,10 +27,27 @@ def load_analyser() -> "Analyser":
 
 
 def queue_analysis(photo: Photo) -> None:
-    """Call inside `changing`, for a photo that has no findings yet."""
+    """Call inside `changing`."""
     photo.analysis = Analysis.objects.create(photo=photo)
     photo.save(update_fields=["analysis"])
     jobs.nudge(photo.analysis)
+
+
+def analyse_again(survey: Survey, user: Any) -> int:
+    """Queues every photo that is not waiting already, and says how many."""
+    with editing(survey):
+        photos = (
+            Photo.objects.live()
+            .filter(survey=survey)
+            .exclude(analysis__state__in=[State.QUEUED, State.RUNNING])
+        )
+        queued = list(photos)
+        for photo in queued:
+            queue_analysis(photo)
+        expire(photo__survey=survey)
+        if queued:
+            log(survey, user, "Asked for a new analysis")
+    return len(queued)
 
 
 def analyse(analysis: Analysis) -> None:
@@ -45,24 +63,12 @@ def analyse(analysis: Analysis) -> None:
             quality_fields=vars(result.quality),
             found_scale=result.scale and result.scale.as_json(),
         ):
-            _record(analysis, result)
+            _record(analysis, result, decoded.pixels)
 
 
-def _record(analysis: Analysis, result: "Result") -> None:
+def _record(analysis: Analysis, result: "Result", pixels: Rgb) -> None:
     photo = Photo.objects.get(pk=analysis.photo_id)  # Afresh: someone may have set a scale meanwhile.
-    if result.scale and not photo.calibration:
+    if result.scale and takes_found_scale(photo):
         calibrate(photo, result.scale, user=None)
-    structure_id = analysis.survey.structure_id
-    existing = Defect.objects.filter(structure=structure_id).order_by().values_list("kind")
-    numbers = Counter(dict(existing.annotate(Max("number"))))
-    defects = []
-    for found in result.findings:
-        numbers[found.kind.slug] += 1
-        defects.append(
-            Defect(structure_id=structure_id, kind=found.kind.slug, number=numbers[found.kind.slug])
-        )
-    Finding.objects.bulk_create(
-        Finding(photo=photo, analysis=analysis, defect=defect, **found.as_json(photo.scale))
-        for found, defect in zip(result.findings, Defect.objects.bulk_create(defects), strict=True)
-    )
+    Finding.objects.bulk_create(merge_in(photo, result.findings, pixels))
     expire(photo=photo)

@@ -12,8 +12,8 @@ from ml import photo as decoding
 from ml.errors import InputError
 from ml.overlay import draw
 
-# The longest side and the JPEG quality. Browsers refuse pictures much larger than `full`.
-COPIES = {"thumbnail": (560, 90), "preview": (1600, 85), "full": (16_000, 95)}
+# The longest side and the JPEG quality.
+COPIES = {"thumbnail": (560, 90), "preview": (1600, 85)}
 
 # The web server has many threads, and one large photo can take gigabytes to decode.
 decoding_slots = threading.BoundedSemaphore(2)

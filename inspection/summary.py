@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from django.db import transaction
@@ -14,7 +14,19 @@ from django.utils import timezone
 
 from assets.models import ConditionSummary, FindingCount, Status, Structure, Units
 from assets.units import show_width
-from inspection.models import Analysis, Finding, FindingState, Photo, RejectedFile, State, Survey, Verdict
+from inspection.models import (
+    Analysis,
+    Finding,
+    FindingState,
+    Observation,
+    Photo,
+    Quantities,
+    RejectedFile,
+    State,
+    Survey,
+    Verdict,
+    Video,
+)
 from inspection.models.jobs import LOST_AFTER
 from inspection.rating.photos import rate_photos
 from inspection.rating.rules import Rules, rules_of
@@ -32,24 +44,40 @@ _NOUNS = {
 @dataclass
 class Summary:
     photos: int = 0
-    waiting: int = 0
+    overviews: int = 0
+    photos_waiting: int = 0
+    videos_waiting: int = 0
+    videos_unread: int = 0  # Failed, or not all uploaded.
     failed: int = 0
     unusable: int = 0
     rejected_files: int = 0
     without_scale: int = 0
-    stalled: bool = False  # Photos are waiting, and no worker is taking any.
+    stalled: bool = False  # Work is waiting, and no worker is taking any.
     kinds: Counter[str] = field(default_factory=Counter)
+    notes: int = 0  # Of defects seen on site.
+    not_reached: int = 0
+    entered: int = 0  # Elements with quantities.
+    worst_entered: int = 0
     unreviewed: int = 0
     max_width_mm: float | None = None
     cracks_without_mm: int = 0
 
     @property
+    def waiting(self) -> int:
+        """Photos and videos that a worker has yet to finish."""
+        return self.photos_waiting + self.videos_waiting
+
+    @property
+    def has_uploads(self) -> bool:
+        return bool(self.photos or self.gaps)
+
+    @property
     def analysed(self) -> int:
-        return self.photos - self.waiting - self.failed
+        return self.photos - self.photos_waiting - self.failed
 
     @property
     def finished(self) -> int:
-        return self.photos - self.waiting
+        return self.photos - self.photos_waiting
 
     @property
     def findings(self) -> int:
@@ -59,20 +87,23 @@ class Summary:
     def gaps(self) -> list[str]:
         """Why the absence of a finding would prove nothing."""
         counts = (
-            (self.waiting, "photo{s} waiting for analysis"),
+            (self.photos_waiting, "photo{s} waiting for analysis"),
+            (self.videos_waiting, "video{s} waiting to be read"),
+            (self.videos_unread, "video{s} not read in full"),
             (self.failed, "photo{s} failed"),
             (self.unusable, "photo{s} not usable"),
+            (self.not_reached, "area{s} not reached"),
             (self.rejected_files, "file{s} could not be read"),
         )
         return [_counted(count, noun) for count, noun in counts if count]
 
     @property
     def status(self) -> Status:
-        if self.findings:
+        if self.findings or self.notes or self.worst_entered > 1:
             return Status.DEFECTS
         if self.gaps:
             return Status.INCOMPLETE
-        return Status.CLEAR if self.photos else Status.NOT_SURVEYED
+        return Status.CLEAR if self.photos > self.overviews or self.entered else Status.NOT_SURVEYED
 
     @property
     def description(self) -> str:
@@ -82,14 +113,20 @@ class Summary:
         sentences = []
         if self.findings:
             sentences.append(describe_kinds(self.kinds))
-        elif self.status == Status.CLEAR:
-            sentences.append(f"Nothing found in {_counted(self.photos, 'photo{s}')}")
+        elif self.status == Status.CLEAR and self.photos > self.overviews:
+            sentences.append(f"Nothing found in {_counted(self.photos - self.overviews, 'photo{s}')}")
+        if self.entered:
+            sentences.append(
+                f"{_counted(self.entered, 'element{s}')} quantified, at worst state {self.worst_entered}"
+            )
+        if self.notes:
+            sentences.append(_counted(self.notes, "defect{s} noted on site"))
         if self.max_width_mm is not None:
             which = "Widest crack with a scale" if self.cracks_without_mm else "Widest crack"
             sentences.append(f"{which}: {show_width(self.max_width_mm, units)}")
         if self.gaps:
             sentences.append(", ".join(self.gaps))
-        return ". ".join(sentences or ["No photos yet"]) + "."
+        return ". ".join(sentences or ["Only overview photos" if self.photos else "No photos yet"]) + "."
 
 
 def describe_kinds(kinds: Counter[str]) -> str:
@@ -107,17 +144,22 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
     photos: Any = Photo.objects.live().filter(survey__in=groups).order_by().values("survey")
     for row in photos.annotate(
         photos=Count("pk"),
-        waiting=Count("pk", filter=waiting),
+        overviews=Count("pk", filter=Q(is_overview=True)),
+        photos_waiting=Count("pk", filter=waiting),
         failed=Count("pk", filter=Q(analysis__state=State.FAILED)),
         unusable=Count("pk", filter=Q(analysis__usable=False)),
-        without_scale=Count("pk", filter=Q(calibration=None)),
+        without_scale=Count("pk", filter=Q(calibration=None, is_overview=False)),
         waiting_since=Min("analysis__created_at", filter=waiting),
     ):
         summary, since = summaries[groups[row.pop("survey")]], row.pop("waiting_since")
         for name, count in row.items():
             setattr(summary, name, getattr(summary, name) + count)
-        if since and since < timezone.now() - 2 * LOST_AFTER:
-            summary.stalled = not Analysis.is_being_worked()
+        summary.stalled |= _is_stalled(since)
+    for video in Video.objects.unread().filter(survey__in=groups).only("survey", "state", "created_at"):
+        summary = summaries[groups[video.survey_id]]
+        summary.videos_waiting += video.is_waiting
+        summary.videos_unread += not video.is_waiting
+        summary.stalled |= video.is_waiting and _is_stalled(video.created_at)
     findings = Finding.objects.standing().filter(photo__survey__in=groups).order_by()
     for row in findings.values("kind", survey=F("photo__survey")).annotate(
         count=Count("pk"),
@@ -131,9 +173,24 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
         summary.cracks_without_mm += row["without_mm"]
         if row["widest"] is not None:
             summary.max_width_mm = max(row["widest"], summary.max_width_mm or 0)
+    for entered in Quantities.objects.filter(Quantities.ANY, survey__in=groups):
+        summary = summaries[groups[entered.survey_id]]
+        summary.entered, summary.worst_entered = (
+            summary.entered + 1,
+            max(summary.worst_entered, entered.worst),
+        )
+    notes = Observation.objects.filter(survey__in=groups, archived_at=None)
+    for survey, subject, state in notes.values_list("survey", "subject", "state"):
+        summaries[groups[survey]].not_reached += subject == Observation.Subject.NOT_REACHED
+        summaries[groups[survey]].notes += subject != Observation.Subject.NOT_REACHED and state != 1
     for survey in RejectedFile.objects.filter(survey__in=groups).values_list("survey", flat=True):
         summaries[groups[survey]].rejected_files += 1
     return summaries
+
+
+def _is_stalled(waiting_since: datetime | None) -> bool:
+    is_long = waiting_since is not None and waiting_since < timezone.now() - 2 * LOST_AFTER
+    return is_long and not (Analysis.is_being_worked() or Video.is_being_worked())
 
 
 def summarise_each(surveys: Iterable[Survey]) -> dict[int, Summary]:
@@ -165,6 +222,7 @@ def latest_surveys(structure_id: int) -> list[Survey]:
     """Those of the last day with any upload, latest first. One dated ahead hides none of them."""
     photos = Photo.objects.filter(survey=OuterRef("pk"), archived_at=None)
     uploads = Exists(photos) | Exists(RejectedFile.objects.filter(survey=OuterRef("pk")))
+    uploads |= Exists(Video.objects.unread().filter(survey=OuterRef("pk")))
     surveys = list(Survey.objects.filter(uploads, structure=structure_id, archived_at=None))
     last_day = max((each.date for each in surveys if each.date <= timezone.localdate()), default=date.min)
     return [survey for survey in surveys if survey.date >= last_day]
@@ -178,7 +236,8 @@ def _write_condition(structure_id: int, rules: Rules) -> None:
     if not (surveys or current):
         ConditionSummary.objects.filter(structure=structure_id).delete()
         return
-    summary = summarise({survey.pk: 0 for survey in surveys}).get(0, Summary())
+    summary = summarise({survey.pk: 0 for survey in surveys or current}).get(0, Summary())
+    assessment = assess(structure_id, current, rules, carry=True)
     ConditionSummary(
         structure_id=structure_id,
         status=summary.status,
@@ -186,7 +245,8 @@ def _write_condition(structure_id: int, rules: Rules) -> None:
         findings=summary.findings,
         max_width_mm=summary.max_width_mm,
         description=summary.description,
-        suggested=assess(structure_id, current, rules).condition,
+        suggested=assessment.condition,
+        worst_state=assessment.worst_state,
         inspected_on=inspected_on(current),
     ).save()
 

@@ -1,11 +1,25 @@
 from django.urls import path
 
-from inspection.views import actions, map, photos, quantities, reports, rules, structures, surveys, worklist
+from inspection.views import (
+    actions,
+    map,
+    observations,
+    photos,
+    quantities,
+    reports,
+    review,
+    rules,
+    signing,
+    structures,
+    surveys,
+    worklist,
+)
 
 urlpatterns = [
     path("map/photos.json", map.photos, name="map-photos"),
     path("structures/<int:pk>/", structures.detail, name="structure"),
     path("structures/<int:pk>/surveys/new/", surveys.add, name="add-survey"),
+    path("surveys/new/", surveys.from_photos, name="survey-from-photos"),
     path("surveys/<int:pk>/", surveys.detail, name="survey"),
     path("surveys/<int:pk>/results/", surveys.results, name="survey-results"),
     path("surveys/<int:pk>/edit/", surveys.edit, name="edit-survey"),
@@ -13,6 +27,13 @@ urlpatterns = [
     path("surveys/<int:pk>/archive/", surveys.archive, name="archive-survey"),
     path("surveys/<int:pk>/report/", reports.ask, name="survey-report"),
     path("rejected-files/<int:pk>/dismiss/", surveys.dismiss, name="dismiss-file"),
+    path("surveys/<int:pk>/findings.<slug:ending>", reports.export, name="export-findings"),
+    path("surveys/<int:pk>/submit/", signing.submit, name="submit-survey"),
+    path("surveys/<int:pk>/return/", signing.send_back, name="return-survey"),
+    path("surveys/<int:pk>/sign/", signing.sign, name="sign-survey"),
+    path("surveys/<int:pk>/revise/", signing.revise, name="revise-survey"),
+    path("surveys/<int:pk>/history/", signing.history, name="survey-history"),
+    path("portfolio-report.pdf", reports.portfolio, name="portfolio-report"),
     path("reports/<int:pk>/", reports.download, name="report"),
     path("photos/<int:pk>/", photos.viewer, name="photo"),
     path("photos/<int:pk>/<str:size>.jpg", photos.picture, name="picture"),
@@ -23,5 +44,16 @@ urlpatterns = [
     path("actions/", actions.index, name="actions"),
     path("structures/<int:pk>/actions/new/", actions.add, name="add-action"),
     path("actions/<int:pk>/", actions.edit, name="edit-action"),
+    path("photos/<int:pk>/tiles/<int:level>/<int:column>/<int:row>.jpg", photos.tile, name="tile"),
+    path("findings/<int:pk>/picture.jpg", photos.finding_picture, name="finding-picture"),
+    path("findings/<int:pk>/profile.json", photos.profile, name="finding-profile"),
+    path("surveys/<int:pk>/review/", review.start, name="review"),
+    path("surveys/<int:pk>/sheet/", review.sheet, name="sheet"),
+    path("surveys/<int:pk>/analyse/", review.again, name="analyse-again"),
+    path("portfolios/<int:pk>/accuracy/", review.compare, name="accuracy"),
+    path("surveys/<int:pk>/notes/new/", observations.add, name="add-observation"),
+    path("notes/<int:pk>/", observations.edit, name="edit-observation"),
+    path("notes/<int:pk>/acknowledge/", observations.acknowledge, name="acknowledge"),
+    path("alerts/", observations.alerts, name="alerts"),
     path("marker-sheet.pdf", reports.marker_sheet, name="marker-sheet"),
 ]

@@ -72,6 +72,20 @@ class Finding:
             sizes["width_error_mm"] = round(float(error_mm), 3)
         return sizes
 
+    def profile(self, scale: Scale | None) -> list[list[list[float | None]]]:
+        """Each line's stations as x, y, distance along it and width; in millimetres, if there is a scale."""
+        lines = []
+        for line in self.centre_lines:
+            stations = np.array(line, np.float64)
+            points, widths = stations[:, :2], stations[:, 2]
+            on_surface = scale.to_mm(points) if scale else points
+            along = np.r_[0, np.linalg.norm(np.diff(on_surface, axis=0), axis=1).cumsum()]
+            if scale:
+                widths = widths * scale.stretch(points, np.gradient(points, axis=0))[1]
+            rows = np.column_stack([points, along, widths]).round(4)
+            lines.append(np.where(np.isnan(rows), None, rows).tolist())  # type: ignore[call-overload]
+        return lines
+
     def as_json(self, scale: Scale | None) -> dict[str, Any]:
         fields = vars(self) | {"kind": self.kind.slug}
         geometry = {name: fields.pop(name) for name in ("outline", "centre_lines")}

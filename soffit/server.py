@@ -1,5 +1,6 @@
 """`soffit up`: the web server, and a worker that lives and dies with it."""
 
+import gc
 import logging
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from typing import Any
 import waitress
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
 
 from assets import index
 from assets.mapping.basemap import outlines
@@ -36,12 +38,19 @@ def listen(host: str, port: int) -> Any:
         raise InputError(f"Cannot listen on {host} port {port}: {error}. Try another --port.") from error
 
 
+def prepare() -> None:
+    """Do now what the first requests would otherwise wait for."""
+    reverse("map")  # It imports every view.
+    index.warm()
+    outlines()
+    gc.freeze()  # Going through all this again would add a quarter of a second to a request now and then.
+
+
 def serve(server: Any, queues: list[str]) -> None:
     """Run until Ctrl-C or SIGTERM."""
     for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
         signal.signal(stop, signal.default_int_handler)
-    for prepare in (index.warm, outlines):
-        threading.Thread(target=prepare, daemon=True).start()
+    threading.Thread(target=prepare, daemon=True).start()
     with _worker(queues):
         server.run()
 

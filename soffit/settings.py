@@ -103,6 +103,11 @@ LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "map"
 TIME_ZONE = "UTC"
 
+if SENDS_EMAIL := bool(env.str("SOFFIT_EMAIL_URL", "")):
+    vars().update(env.email_url("SOFFIT_EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.str("SOFFIT_EMAIL_FROM", "") or f"soffit@{_public.hostname or 'localhost'}"
+EMAIL_TIMEOUT = 10
+
 MAP_TILES = tiles.layers(
     *(env.str(f"SOFFIT_{layer}_{part}", "") for layer in ("TILE", "SATELLITE") for part in ("URL", "CREDIT"))
 )

@@ -6,10 +6,16 @@ from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
 
 from assets.api import ElementViewSet, PortfolioViewSet, RatingViewSet, StructureViewSet
+from inspection.api.assigning import AssignView, RemoveView
 from inspection.api.findings import DefectViewSet, FindingViewSet
+from inspection.api.locating import LocateView
 from inspection.api.photos import PhotoViewSet
 from inspection.api.ratings import QuantitiesView, SuggestionView
-from inspection.api.surveys import SurveyReportView, SurveyViewSet
+from inspection.api.reports import FindingsExportView, PortfolioReportView, SurveyReportView
+from inspection.api.review import AnalyseView, EditViewSet, ObservationViewSet
+from inspection.api.signing import HistoryView, OriginsView, ReviseView, SendBackView, SigningView, SubmitView
+from inspection.api.surveys import SurveyViewSet
+from inspection.api.videos import TrackViewSet, VideoViewSet
 from inspection.api.worklist import ActionViewSet, PrioritiesView, WorklistView
 
 
@@ -28,16 +34,32 @@ api.register("elements", ElementViewSet, "api-element")
 api.register("ratings", RatingViewSet, "api-rating")
 api.register("surveys", SurveyViewSet, "api-survey")
 api.register("photos", PhotoViewSet, "api-photo")
+api.register("videos", VideoViewSet, "api-video")
+api.register("tracks", TrackViewSet, "api-track")
 api.register("findings", FindingViewSet, "api-finding")
 api.register("defects", DefectViewSet, "api-defect")
+api.register("edits", EditViewSet, "api-edit")
+api.register("observations", ObservationViewSet, "api-observation")
 api.register("actions", ActionViewSet, "api-action")
 
 urlpatterns = [
     path("healthz", health, name="health"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/surveys/<int:pk>/report.pdf", SurveyReportView.as_view(), name="api-report"),
+    path("api/v1/surveys/<int:pk>/findings.<slug:ending>", FindingsExportView.as_view(), name="api-export"),
+    path("api/v1/surveys/<int:pk>/signing/", SigningView.as_view(), name="api-signing"),
+    path("api/v1/surveys/<int:pk>/submit/", SubmitView.as_view(), name="api-submit"),
+    path("api/v1/surveys/<int:pk>/return/", SendBackView.as_view(), name="api-return"),
+    path("api/v1/surveys/<int:pk>/revise/", ReviseView.as_view(), name="api-revise"),
+    path("api/v1/surveys/<int:pk>/history/", HistoryView.as_view(), name="api-history"),
+    path("api/v1/surveys/<int:pk>/origins/", OriginsView.as_view(), name="api-origins"),
+    path("api/v1/portfolio-report.pdf", PortfolioReportView.as_view(), name="api-portfolio-report"),
     path("api/v1/surveys/<int:pk>/quantities/", QuantitiesView.as_view(), name="api-quantities"),
     path("api/v1/structures/<int:pk>/suggestion/", SuggestionView.as_view(), name="api-suggestion"),
+    path("api/v1/surveys/<int:pk>/analyse/", AnalyseView.as_view(), name="api-analyse"),
+    path("api/v1/surveys/<int:pk>/assign/", AssignView.as_view(), name="api-assign"),
+    path("api/v1/surveys/<int:pk>/remove-photos/", RemoveView.as_view(), name="api-remove-photos"),
+    path("api/v1/locate/", LocateView.as_view(), name="api-locate"),
     path("api/v1/worklist/", WorklistView.as_view(), name="api-worklist"),
     path("api/v1/portfolios/<int:pk>/priorities/", PrioritiesView.as_view(), name="api-priorities"),
     path("api/v1/", include(api.urls)),

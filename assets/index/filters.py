@@ -13,7 +13,6 @@ from assets.index.table import NEVER, Column, Table, code, fold
 from assets.models import Condition, DefectKind, Posting, Scour, StructureKind
 
 NOT_RATED = "not_rated"
-MAX_WORDS = 8
 DUE_SOON_DAYS = 92
 _CHOICES: dict[str, type[TextChoices]] = {"kind": StructureKind, "scour": Scour, "posting": Posting}
 
@@ -36,10 +35,7 @@ class Filters(forms.Form):
     bbox = forms.CharField(required=False, help_text="west,south,east,north in degrees.")
 
     def clean_q(self) -> list[str]:
-        words = list(dict.fromkeys(fold(self.cleaned_data["q"]).split()))
-        if len(words) > MAX_WORDS:
-            raise ValidationError(f"Search for up to {MAX_WORDS} words.")
-        return words
+        return sorted(set(fold(self.cleaned_data["q"]).split()))
 
     def clean_bbox(self) -> list[float] | None:
         if not self.cleaned_data["bbox"]:

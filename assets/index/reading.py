@@ -1,6 +1,7 @@
 """From the database to a table."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,13 @@ _NUMBERS = ("latitude", "longitude", *_BOUNDS, "lowest_rating", "traffic", "deto
 _CHOICES: dict[str, type[TextChoices]] = {"kind": StructureKind, "scour": Scour, "posting": Posting}
 _OTHERS = (
     *("id", "portfolio", "archived_at", "reference", "name", "condition", "inspected_on", "interval_months"),
-    *("summary__suggested", "summary__inspected_on", "summary__findings"),
+    *(
+        "summary__suggested",
+        "summary__inspected_on",
+        "summary__findings",
+        "summary__worst_state",
+        "summary__surveyed_on",
+    ),
 )
 
 
@@ -57,22 +64,25 @@ def _read_batch(structures: QuerySet[Structure], default_interval_months: int) -
         counts["state"].astype(np.int8),
         counts["count"].astype(np.int32),
     )
-    worst_state = np.zeros(len(ids), np.int8)
-    np.maximum.at(worst_state, np.searchsorted(ids, findings.structure), findings.state)
     dated = Rating.objects.exclude(date=None).order_by("structure_id", "date", "pk")
     ratings = _details(dated, structures, ids, "date", "condition")
     years = np.array([day.year for day in ratings["date"]], np.int16)
+    is_suggested = suggested > on_record
+    if is_suggested.any():  # A rating made since the survey is the engineer's answer to it.
+        rated_on = dict(zip(ratings["structure"].tolist(), ratings["date"], strict=True))
+        for row in np.flatnonzero(is_suggested):
+            is_suggested[row] = rated_on.get(ids[row], date.min) < rows["summary__surveyed_on"][row]
 
     return Table(
         id=ids,
         portfolio=np.array(rows["portfolio"], np.int64),
         live=np.array([moment is None for moment in rows["archived_at"]], bool),
-        condition=np.where(on_record > 0, on_record, suggested),
-        is_suggested=(on_record == 0) & (suggested > 0),
+        condition=np.where(is_suggested, suggested, on_record),
+        is_suggested=is_suggested,
         suggested=suggested,
         due=np.array([day.toordinal() if day else NEVER for day in due], np.int32),
         findings=np.array([count or 0 for count in rows["summary__findings"]], np.int32),
-        worst_state=worst_state,
+        worst_state=np.array([state or 0 for state in rows["summary__worst_state"]], np.int8),
         reference=Words(np.array([*map(fold, rows["reference"])], object)),
         name=Words(np.array([*map(fold, rows["name"] + "\n" + rows["reference"])], object)),
         history=History(ratings["structure"], years, _codes(Condition, ratings["condition"])),

@@ -110,7 +110,7 @@ class Table:
     north: Column
     east: Column
     kind: Column
-    condition: Column  # The one on record or, with none, the one that the latest survey suggests.
+    condition: Column  # The one on record, unless a later survey suggests a worse.
     is_suggested: Column
     suggested: Column
     lowest_rating: Column
@@ -121,7 +121,7 @@ class Table:
     area_m2: Column
     due: Column  # A date's ordinal, or `NEVER`.
     findings: Column  # How many the latest survey has.
-    worst_state: Column  # Of the findings at or since the last inspection; 0 if none has a state.
+    worst_state: Column  # Of any element; 0 if none has a state.
     reference: Words
     name: Words  # Followed by the reference, so that a search reads one column.
     history: History = field(repr=False)

@@ -30,7 +30,9 @@ def strokes(selection: Selection, bbox: list[float], zoom: int) -> dict[str, Any
     digits = math.ceil(-math.log10(pixel / 2))
     drawn, points = [], 0
     for row, pk in zip(rows, table.id[rows].tolist(), strict=True):
-        seen = shapely.clip_by_rect(shapely.MultiLineString(stored[pk]), *bbox)
+        seen = shapely.clip_by_rect(
+            shapely.MultiLineString(stored[pk]), *np.add(bbox, [-pixel, -pixel, pixel, pixel])
+        )
         seen = shapely.simplify(seen, pixel / 2, preserve_topology=False)
         if (points := points + shapely.get_num_coordinates(seen)) > MAX_POINTS:
             break

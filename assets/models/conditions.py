@@ -65,6 +65,7 @@ class ConditionSummary(models.Model):
     max_width_mm = models.FloatField(null=True)
     description = models.TextField()
     suggested = models.CharField(max_length=10, choices=Condition, blank=True)
+    worst_state = models.PositiveSmallIntegerField(default=0, help_text="Of any element; 0 if none has one.")
     inspected_on = models.DateField(null=True, help_text="Of the latest survey that counts as an inspection.")
 
     def __str__(self) -> str:

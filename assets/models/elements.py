@@ -4,6 +4,8 @@ from django.db import models
 from assets.access import Scoped, through
 from assets.models.structures import Material, Structure
 
+IN_USE = "a survey has photos, quantities or notes of it."
+
 
 class Element(Scoped):
     """A part that is inspected by itself: a deck, a girder, a pier."""

@@ -147,9 +147,16 @@ class Structure(Scoped):
             self.set_line(lines.shifted(self.line, self.longitude - longitude, self.latitude - latitude))
 
     @property
+    def worse_suggestion(self) -> str:
+        """What its surveys suggest, unless that is no worse than its record."""
+        suggested = getattr(getattr(self, "summary", None), "suggested", "")
+        order = ["", *Condition.values]
+        return suggested if order.index(suggested) > order.index(self.condition) else ""
+
+    @property
     def place(self) -> dict[str, Any]:
         """For a map of it alone."""
-        suggested = "" if self.condition else getattr(getattr(self, "summary", None), "suggested", "")
+        suggested = "" if self.condition else self.worse_suggestion
         condition = self.condition or suggested or "not_rated"
         return {
             "at": [self.latitude, self.longitude],

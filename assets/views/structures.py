@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import ProtectedError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -13,6 +14,8 @@ from assets import ratings
 from assets.access import Role
 from assets.forms import ElementForm, RatingForm, StructureForm
 from assets.models import Element, Portfolio, Rating, Structure
+from assets.models.conditions import COMPONENTS
+from assets.models.elements import IN_USE
 from assets.portfolios import open_for_structures
 from assets.usual_elements import usual_elements
 
@@ -45,10 +48,16 @@ def archive(request: HttpRequest, pk: int) -> HttpResponse:
 
 def rate(request: HttpRequest, pk: int) -> HttpResponse:
     structure = Structure.objects.get_for(request.user, pk, Role.ENGINEER)
-    form = RatingForm(request.POST or None, instance=Rating(structure=structure, made_by_id=request.user.pk))
+    rating = Rating(structure=structure, made_by_id=request.user.pk)
+    in_force = ratings.previous(rating)
+    form = RatingForm(
+        request.POST or None,
+        instance=rating,
+        initial=in_force and dict(zip(COMPONENTS, in_force.components, strict=True)),
+    )
     if form.is_valid():
         try:
-            ratings.record(form.instance)
+            ratings.record(rating, [name for name in COMPONENTS if name not in request.POST])
         except ValidationError as error:
             form.add_error(None, error)
         else:
@@ -86,7 +95,14 @@ def edit_element(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _element_page(request: HttpRequest, element: Element) -> HttpResponse:
     form = ElementForm(request.POST or None, element)
+    if "remove" in request.POST and element.pk:
+        try:
+            element.delete()
+            return redirect(element.structure)
+        except ProtectedError:
+            messages.error(request, f"{element} cannot be removed: {IN_USE}")
+            return redirect(request.path)
     if form.is_valid():
         return redirect(form.save().structure)
     title = "Edit element" if element.pk else "Add an element"
-    return render(request, "form.html", {"form": form, "title": title, "parent": element.structure})
+    return render(request, "removable_form.html", {"form": form, "title": title, "parent": element.structure})

@@ -11,12 +11,12 @@ from rest_framework.response import Response
 
 from assets.access import Role
 from assets.rest import IdFilter, ScopedViewSet
-from inspection import changes
 from inspection.api.ratings import FindingStateSerializer, OverrideSerializer
 from inspection.models import Decision, Defect, Finding, Verdict
 from inspection.models.findings import GEOMETRY, KINDS
 from inspection.rating.changes import override
 from inspection.rating.wording import state_of
+from inspection.review import edits, recording
 
 
 class FindingSerializer(serializers.ModelSerializer[Finding]):
@@ -26,7 +26,7 @@ class FindingSerializer(serializers.ModelSerializer[Finding]):
 
     class Meta:
         model = Finding
-        exclude: tuple[str, ...] = ("analysis", *GEOMETRY)
+        exclude: tuple[str, ...] = ("analysis", "archived_at", *GEOMETRY)
 
     @extend_schema_field(FindingStateSerializer)
     def get_condition(self, finding: Finding) -> Any:
@@ -39,9 +39,17 @@ class FindingSerializer(serializers.ModelSerializer[Finding]):
 
 class FindingWithGeometrySerializer(FindingSerializer):
     overrides = serializers.SerializerMethodField()
+    comments = serializers.SerializerMethodField()
+    model = serializers.CharField(source="analysis.model", allow_null=True, read_only=True)
 
     class Meta(FindingSerializer.Meta):
-        exclude = ("analysis",)
+        exclude = ("analysis", "archived_at")
+
+    def get_comments(self, finding: Finding) -> list[dict[str, str]]:
+        comments = finding.comments.filter(edit__is_undone=False).select_related("made_by")
+        return [
+            {"text": c.text, "made_by": str(c.made_by), "made_at": c.made_at.isoformat()} for c in comments
+        ]
 
     @extend_schema_field(OverrideSerializer(many=True))
     def get_overrides(self, finding: Finding) -> Any:
@@ -49,9 +57,11 @@ class FindingWithGeometrySerializer(FindingSerializer):
 
 
 class DecisionSerializer(serializers.ModelSerializer[Decision]):
+    version = serializers.IntegerField(required=False, help_text="With it, a change since is a 409.")
+
     class Meta:
         model = Decision
-        fields = ["verdict"]
+        fields = ["verdict", "version"]
 
 
 class FindingFilter(filters.FilterSet):
@@ -87,7 +97,10 @@ class FindingViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Finding]):
         """Accept or reject a finding. A rejected one leaves the totals, the map and the report."""
         finding, decision = self.get_object(), DecisionSerializer(data=request.data)
         decision.is_valid(raise_exception=True)
-        changes.decide(finding, decision.validated_data["verdict"], request.user)
+        recording.check_version(finding, decision.validated_data.get("version"))
+        recording.apply(
+            finding.photo.survey, edits.decide([finding], decision.validated_data["verdict"]), request.user
+        )
         return Response(self.get_serializer(self.get_object()).data)
 
     @extend_schema(request=OverrideSerializer)

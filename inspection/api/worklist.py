@@ -32,7 +32,7 @@ class Amount(serializers.DecimalField):
         )
 
     def to_internal_value(self, data: Any) -> Decimal:
-        return super().to_internal_value(parse_amount(data))
+        return super().to_internal_value(parse_amount(data, is_sum=self.decimal_places == 2))
 
 
 class ActionSerializer(FixedParentSerializer):

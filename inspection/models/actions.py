@@ -102,7 +102,7 @@ class Action(Scoped):
     def cost(self) -> Decimal | None:
         if self.quantity is None or self.rate is None:
             return None
-        exact = min(Decimal(self.quantity * self.rate), Decimal(self.MAX_COST))
+        exact = min(abs(Decimal(self.quantity * self.rate)), Decimal(self.MAX_COST))
         return exact.quantize(Decimal("0.01"), ROUND_HALF_UP)
 
     @property

@@ -101,6 +101,9 @@ class Finding(Scoped):
     gauge_mm = models.FloatField(null=True, help_text="A crack's width.")
     taped_mm = models.FloatField(null=True, help_text="A spall's size across.")
     judged_state = models.PositiveSmallIntegerField(null=True)
+    suggested_kind = models.CharField(
+        max_length=20, blank=True, help_text="The model's, if a person changed it."
+    )
     is_reshaped = models.BooleanField(default=False)
     version = models.PositiveIntegerField(
         default=0, help_text="Send it with an edit, to be told of a conflict."

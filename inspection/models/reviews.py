@@ -36,7 +36,6 @@ class Edit(Scoped):
     key = models.UUIDField(null=True, help_text="The sender's own, so that a repeated request is done once.")
     text = models.TextField()
     before = models.JSONField(help_text="By finding id, the fields that it changed, as they were.")
-    versions = models.JSONField(help_text="By finding id, the version that it left.")
     is_undone = models.BooleanField(default=False)
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     findings = models.ManyToManyField(Finding, related_name="edits")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from django.db.models import Count, F, Max, Min, Q
@@ -9,7 +10,7 @@ from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
 
 from assets.models import Element
-from inspection.models import Doubt, FindingState, Photo, Quantities, Survey
+from inspection.models import Doubt, FindingState, Observation, Photo, Quantities, Survey
 from inspection.rating.standards import Rule
 from inspection.rating.wording import label
 
@@ -25,10 +26,14 @@ class Evidence:
     examples: dict[int, int] = field(default_factory=dict)  # By state, the id of a finding.
     certain: int = 0  # The worst state that some finding has whatever its error.
     entered: Quantities | None = None
+    notes: list[Observation] = field(default_factory=list)
+    carried_from: date | None = None  # No survey since that day has looked at it.
 
     @property
     def name(self) -> str:
-        return self.element.name if self.element else "Photos with no element"
+        return (
+            self.element.name if self.element else "Photos with no element" if self.photos else "No element"
+        )
 
     @property
     def worst_found(self) -> int:
@@ -39,32 +44,49 @@ class Evidence:
         return self.entered.worst if self.entered else 0
 
     @property
+    def worst_noted(self) -> int:
+        """A critical note counts as poor at least."""
+        return max((max(note.state or 0, 3 * note.is_critical) for note in self.notes), default=0)
+
+    @property
+    def was_inspected(self) -> bool:
+        return bool(self.photos or self.entered or self.worst_noted or self.findings)
+
+    @property
     def state(self) -> int | None:
-        worst = max(self.worst_found, self.worst_entered)
+        worst = max(self.worst_found, self.worst_entered, self.worst_noted)
         return worst if worst > 1 else None if self.gaps else 1
 
     @property
     def best(self) -> int | None:
         """Better than `state` where every finding in that state straddles a limit."""
         least = 2 if self.gaps else 1
-        return self.state and min(self.state, max(least, self.certain, self.worst_entered))
+        return self.state and min(self.state, max(least, self.certain, self.worst_entered, self.worst_noted))
 
     @property
     def label(self) -> str:
-        return label(self.best, self.state) if self.photos or self.entered else "Not inspected"
+        return label(self.best, self.state) if self.was_inspected else "Not inspected"
 
     @property
     def gaps(self) -> list[str]:
         """Why it could be worse than it looks. Entered quantities stand in for photos of poor quality."""
         unrated = self.findings[0]
         gaps = [f"{unrated} finding{pluralize(unrated)} with no state"] if unrated else []
+        missed = sum(note.subject == Observation.Subject.NOT_REACHED for note in self.notes)
+        stateless = sum(
+            not (note.state or note.is_critical)
+            for note in self.notes
+            if note.subject != Observation.Subject.NOT_REACHED
+        )
+        gaps += [f"{missed} area{pluralize(missed)} not reached"] * bool(missed)
+        gaps += [f"{stateless} note{pluralize(stateless)} with no state"] * bool(stateless)
         if self.entered and self.element:
             if not self.entered.fits(self.element):
                 gaps.append("quantities entered against another total")
             elif round(100 * self.entered.inspected_share, 6) < self.rule["inspected"]:
                 gaps.append(f"only {percent(self.entered.inspected_share)} of it inspected")
         elif not self.photos:
-            return ["no photos and no quantities"]
+            return [*gaps, "no photos and no quantities"]
         for doubt in [Doubt.UNANALYSED] if self.entered else list(Doubt):
             if count := self.photos[doubt]:
                 gaps.append(f"{count} photo{pluralize(count)} {doubt.label}")
@@ -72,12 +94,15 @@ class Evidence:
 
     @property
     def reason(self) -> str:
-        sentences = []
+        day = self.carried_from
+        sentences = [f"Last seen on {day.day} {day:%B %Y}"] if day else []
         if worst := self.worst_found:
             count = self.findings[worst]
             sentences.append(
                 f"{count} finding{pluralize(count)} count{pluralize(count, 's,')} as state {worst}"
             )
+        if self.worst_noted:
+            sentences.append(f"A note from the site puts it in state {self.worst_noted}, by judgement")
         if self.entered:
             share = self.entered.worst_share
             sentences.append(f"Entered quantities put {percent(share)} in state {self.worst_entered}")
@@ -98,13 +123,14 @@ def percent(share: float) -> str:
     return "over 99.9%" if 0.999 < share < 1 else f"{round(100 * share, 1):g}%"
 
 
-def gather(structure_id: int, surveys: list[Survey], rule: Rule) -> list[Evidence]:
+def gather(
+    structure_id: int, surveys: list[Survey], rule: Rule, signed: list[Element] | None = None
+) -> list[Evidence]:
     """For every element, and last for the photos that have none, if there are any."""
-    evidence: dict[int | None, Evidence] = {
-        element.pk: Evidence(element, rule) for element in Element.objects.filter(structure=structure_id)
-    }
+    elements = Element.objects.filter(structure=structure_id) if signed is None else signed
+    evidence: dict[int | None, Evidence] = {element.pk: Evidence(element, rule) for element in elements}
     loose = Evidence(None, rule)
-    photos: Any = Photo.objects.filter(survey__in=surveys, archived_at=None).order_by()
+    photos: Any = Photo.objects.filter(survey__in=surveys, archived_at=None, is_overview=False).order_by()
     for element_id, doubt, count in photos.values_list("element", "rated__doubt").annotate(Count("pk")):
         evidence.get(element_id, loose).photos[Doubt.UNANALYSED if doubt is None else doubt] += count
     states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
@@ -119,4 +145,6 @@ def gather(structure_id: int, surveys: list[Survey], rule: Rule) -> list[Evidenc
     entered = Quantities.objects.filter(Quantities.ANY, survey__in=surveys, element__in=list(evidence))
     for row in sorted(entered, key=lambda row: (row.worst, row.worst_share)):
         evidence[row.element_id].entered = row  # Of several surveys' rows, the worst comes last.
-    return [*evidence.values(), *([loose] if loose.photos else [])]
+    for note in Observation.objects.filter(survey__in=surveys, archived_at=None):
+        evidence.get(note.element_id, loose).notes.append(note)
+    return [*evidence.values(), *([loose] if loose.photos or loose.findings or loose.notes else [])]

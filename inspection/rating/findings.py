@@ -35,6 +35,8 @@ class Suggestion:
 
 
 def suggest(finding: Finding, rule: Rule | None, scene: Scene) -> Suggestion:
+    if finding.judged_state:
+        return Suggestion("By the inspector's judgement.", finding.judged_state, finding.judged_state)
     if rule is None:
         material = Material(scene.material).label.lower()
         return Suggestion(
@@ -43,13 +45,55 @@ def suggest(finding: Finding, rule: Rule | None, scene: Scene) -> Suggestion:
     if "state" in rule.settings:
         state = int(rule["state"])
         return Suggestion(f"State {state} wherever it is found. {rule.note}", state, state)
+    if finding.gauge_mm or finding.taped_mm:
+        return _from_site(finding, rule, scene)
     if scene.scale is None:
         return Suggestion("The photo has no scale, so there is no size to rate.")
     if finding.area_mm2 is None:
         return Suggestion("It lies beyond the reach of the photo's scale, so there is no size to rate.")
     if finding.kind == "spalling":
         return _spall(finding, rule, scene.scale)
-    return _crack(finding, rule, scene, scene.scale)
+    return _crack(finding, rule, scene)
+
+
+def _from_site(finding: Finding, rule: Rule, scene: Scene) -> Suggestion:
+    if finding.taped_mm:
+        state = 3 if finding.taped_mm > rule["across_3"] else 2
+        reason = (
+            f"Taped on site at {limit(finding.taped_mm)} across; state 3 is over {limit(rule['across_3'])}."
+        )
+        return Suggestion(reason, state, state)
+    assert finding.gauge_mm is not None
+    state = _by_width(finding.gauge_mm, rule)
+    reason = f"Gauge reading of {limit(finding.gauge_mm)}; {_width_limits(rule)}."
+    return _with_spacing(Suggestion(reason, state, state), finding, rule, scene)
+
+
+def _by_width(width_mm: float, rule: Rule) -> int:
+    return 1 + (round(width_mm, 6) >= rule["width_2"]) + (round(width_mm, 6) > rule["width_3"])
+
+
+def _width_limits(rule: Rule) -> str:
+    return f"state 2 is from {limit(rule['width_2'])}, and state 3 over {limit(rule['width_3'])}"
+
+
+def _with_spacing(by_width: Suggestion, finding: Finding, rule: Rule, scene: Scene) -> Suggestion:
+    if not (
+        scene.scale
+        and finding.spacing_mm
+        and "pattern" in rule.settings
+        and scene.spaced_lines >= rule["pattern"]
+    ):
+        return by_width
+    spacing = finding.spacing_mm, finding.spacing_mm * scene.scale.relative_error
+    closest, widest = (1 + (end <= rule["spacing_2"]) + (end < rule["spacing_3"]) for end in _ends(*spacing))
+    reason = (
+        f"{by_width.reason} Spacing {measured(*spacing)} in a pattern; "
+        f"state 2 is from {limit(rule['spacing_2'])}, and state 3 under {limit(rule['spacing_3'])}."
+    )
+    if scene.has_rejected_cracks:
+        reason, widest = f"{reason} That spacing may be to a crack that was rejected.", 1
+    return Suggestion(reason, max(by_width.best or 1, widest), max(by_width.worst or 1, closest))
 
 
 def _spall(finding: Finding, rule: Rule, scale: Scale) -> Suggestion:
@@ -62,29 +106,15 @@ def _spall(finding: Finding, rule: Rule, scale: Scale) -> Suggestion:
     return Suggestion(reason, best, worst)
 
 
-def _crack(finding: Finding, rule: Rule, scene: Scene, scale: Scale) -> Suggestion:
+def _crack(finding: Finding, rule: Rule, scene: Scene) -> Suggestion:
     if finding.max_width_mm is None:
         return Suggestion("Its width could not be measured: it may be filled.")
     width = finding.max_width_mm, finding.width_error_mm or 0
-    best, worst = (1 + (end >= rule["width_2"]) + (end > rule["width_3"]) for end in _ends(*width))
-    reason = (
-        f"Width {measured(*width)}; state 2 is from {limit(rule['width_2'])}, "
-        f"and state 3 over {limit(rule['width_3'])}."
+    by_width = Suggestion(
+        f"Width {measured(*width)}; {_width_limits(rule)}.", *(_by_width(end, rule) for end in _ends(*width))
     )
-    if finding.spacing_mm and "pattern" in rule.settings and scene.spaced_lines >= rule["pattern"]:
-        spacing = finding.spacing_mm, finding.spacing_mm * scale.relative_error
-        closest, widest = (
-            1 + (end <= rule["spacing_2"]) + (end < rule["spacing_3"]) for end in _ends(*spacing)
-        )
-        reason += (
-            f" Spacing {measured(*spacing)} in a pattern; state 2 is from {limit(rule['spacing_2'])}, "
-            f"and state 3 under {limit(rule['spacing_3'])}."
-        )
-        worst = max(worst, closest)
-        if scene.has_rejected_cracks:
-            reason += " That spacing may be to a crack that was rejected."
-        else:
-            best = max(best, widest)
+    both = _with_spacing(by_width, finding, rule, scene)
+    reason, best, worst = both.reason, both.best or 1, both.worst or 1
     if not scene.usable:
         reason += " The photo is not usable, so it cannot show state 1."
     elif best == 1 and not scene.resolves(rule["width_2"]):

@@ -1,7 +1,5 @@
 """How much of a surface findings cover, in millimetres on that surface."""
 
-from functools import reduce
-
 import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
@@ -9,6 +7,7 @@ from shapely.geometry.base import BaseGeometry
 from inspection.models import ConditionState, Finding
 from ml.arrays import Points
 from ml.scale import Scale
+from ml.shapes import filled
 
 STRAIGHTENING = 0.05  # Of a strip's width. Finer zigzags in a crack add time and no area.
 
@@ -53,11 +52,7 @@ def _footprint(finding: Finding, scale: Scale, strip_mm: float) -> BaseGeometry:
         paths = [shapely.LineString(_on_surface([station[:2] for station in line], scale)) for line in lines]
         straight = shapely.simplify(paths, STRAIGHTENING * strip_mm, preserve_topology=False)
         return shapely.union_all(shapely.buffer(straight, strip_mm / 2, quad_segs=3, cap_style="flat"))
-    rings = (shapely.Polygon(_on_surface(ring, scale)) for ring in finding.outline if len(ring) > 2)
-    # The buffer drops the lines that are left where an outline touches itself.
-    filled = (shapely.make_valid(ring).buffer(0) for ring in rings)
-    empty: BaseGeometry = shapely.Polygon()
-    return reduce(shapely.symmetric_difference, filled, empty)
+    return filled(_on_surface(ring, scale) for ring in finding.outline)
 
 
 def _on_surface(points_px: list[list[float]], scale: Scale) -> Points:

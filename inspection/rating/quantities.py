@@ -8,9 +8,9 @@ from django.template.defaultfilters import pluralize
 
 from assets.models import Element
 from assets.units import figure, unit_for
-from inspection.models import Defect, Finding, PhotoState, Quantities, Survey
+from inspection.models import Defect, Finding, PhotoState, Quantities, Signature, Survey
 from inspection.rating.elements import Evidence, percent
-from inspection.rating.rules import rules_of
+from inspection.rating.rules import Rules, edited, rules_of
 from inspection.rating.structures import Assessment, assess
 
 HEALTH_SHARES = (1, 2 / 3, 1 / 3, 0)
@@ -116,7 +116,10 @@ def describe(states: list[float], unit: str, units: str) -> str:
 
 
 def table_of(survey: Survey) -> Table:
-    assessment = assess(survey.structure_id, [survey], rules_of(survey.structure.portfolio_id))
+    """A signed survey's is by the rules and the elements that were signed."""
+    signature = Signature.in_force(survey)
+    rules = Rules(edited(signature.rule_edits)) if signature else rules_of(survey.structure.portfolio_id)
+    assessment = assess(survey.structure_id, [survey], rules, signature.elements if signature else None)
     stored = {row.element_id: row for row in survey.quantities.select_related("made_by")}
     extents, unmeasured = defaultdict(list), Counter[int]()
     photos = PhotoState.objects.filter(photo__survey=survey, photo__archived_at=None).exclude(

@@ -1,15 +1,16 @@
 """A structure's suggested condition, and the reasons for it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from assets.models import Condition, Structure
-from inspection.models import Finding, Photo, Quantities, RejectedFile, Survey
+from assets.models import Condition, Element, Structure
+from inspection.models import Finding, Observation, Photo, Quantities, RejectedFile, Survey, Video
 from inspection.rating.elements import Evidence, gather
 from inspection.rating.rules import Rules, rules_of
 from inspection.rating.standards import Rule
@@ -26,6 +27,10 @@ class Assessment:
     rule: Rule
 
     @property
+    def worst_state(self) -> int:
+        return max((each.state or 0 for each in self.elements), default=0)
+
+    @property
     def label(self) -> str:
         return Condition(self.condition).label if self.condition else "No suggestion"
 
@@ -34,26 +39,82 @@ def current_surveys(structure_id: int) -> list[Survey]:
     """The last inspection and all surveys since, so that a spot visit hides nothing. Latest first."""
     photos = Photo.objects.filter(survey=OuterRef("pk"), archived_at=None)
     quantities = Quantities.objects.filter(Quantities.ANY, survey=OuterRef("pk"))
-    surveys = list(
-        Survey.objects.filter(Exists(photos) | Exists(quantities), structure=structure_id, archived_at=None)
-    )
+    notes = Observation.objects.filter(survey=OuterRef("pk"), archived_at=None)
+    surveys = Survey.objects.filter(structure=structure_id, archived_at=None)
     since = inspected_on(surveys) or date.min
-    return [survey for survey in surveys if survey.date >= since]
+    return list(surveys.filter(Exists(photos) | Exists(quantities) | Exists(notes), date__gte=since))
 
 
-def inspected_on(surveys: list[Survey]) -> date | None:
-    today = timezone.localdate()
-    return max((each.date for each in surveys if each.is_inspection and each.date <= today), default=None)
+def inspected_on(surveys: Iterable[Survey]) -> date | None:
+    """A survey that saw nothing, because its photos are waiting or unusable, is no inspection."""
+    saw = Exists(_telling_photos().filter(survey=OuterRef("pk")))
+    saw |= Exists(Quantities.objects.filter(Quantities.ANY, survey=OuterRef("pk")))
+    ids = [each.pk for each in surveys if each.is_inspection and each.date <= timezone.localdate()]
+    return Survey.objects.filter(saw, pk__in=ids).aggregate(last=Max("date"))["last"]
 
 
-def assess(structure_id: int, surveys: list[Survey], rules: Rules) -> Assessment:
+def _telling_photos() -> QuerySet[Photo]:
+    return Photo.objects.filter(archived_at=None, is_overview=False, analyses__usable=True)
+
+
+def _with_earlier(
+    structure_id: int, surveys: list[Survey], elements: list[Evidence], rule: Rule
+) -> list[Evidence]:
+    """An element that was found damaged stays so until a later survey looks at it again."""
+    since = min((survey.date for survey in surveys), default=date.min)
+    earlier = list(Survey.objects.filter(structure=structure_id, archived_at=None, date__lt=since))
+    if not earlier:
+        return elements
+    last_seen: dict[int | None, date] = {}
+    looks: list[QuerySet[Any]] = [
+        _telling_photos(),
+        Quantities.objects.filter(Quantities.ANY),
+        Observation.objects.filter(archived_at=None, state__isnull=False),
+    ]
+    for rows in looks:
+        for element, day in (
+            rows.filter(survey__in=[*earlier, *surveys])
+            .order_by()
+            .values_list("element")
+            .annotate(Max("survey__date"))
+        ):
+            last_seen[element] = max(day, last_seen.get(element, day))
+    last_seen.pop(None, None)  # A later inspection has replaced photos that were of no element in particular.
+    by_id = {each.element and each.element.pk: each for each in elements}
+    for day in {day for day in last_seen.values() if day < since}:
+        for then in gather(structure_id, [survey for survey in earlier if survey.date == day], rule):
+            if (
+                then.element
+                and last_seen.get(pk := then.element.pk) == day
+                and (then.state or 0) > max(1, by_id[pk].state or 0)
+            ):
+                by_id[pk] = replace(then, carried_from=day)
+    return list(by_id.values())
+
+
+def assess(
+    structure_id: int,
+    surveys: list[Survey],
+    rules: Rules,
+    signed: list[Element] | None = None,
+    *,
+    carry: bool = False,
+) -> Assessment:
+    """With `carry`, as the structure now stands; otherwise, by these surveys alone.
+
+    `signed` stands in for the elements that the structure has today.
+    """
     rule = rules["structure"]
-    elements = gather(structure_id, surveys, rule)
+    elements = gather(structure_id, surveys, rule, signed)
+    if carry:
+        elements = _with_earlier(structure_id, surveys, elements, rule)
     gaps = []
     if doubtful := [each for each in elements if each.gaps]:
         gaps.append(f"the evidence is incomplete for {_names(doubtful)}")
     if unread := RejectedFile.objects.filter(survey__in=surveys).count():
         gaps.append(f"{unread} file{pluralize(unread)} could not be read")
+    if unread := Video.objects.unread().filter(survey__in=surveys).count():
+        gaps.append(f"{unread} video{pluralize(unread, ' has,s have')} not been read in full")
     if not any(each.element for each in elements):
         gaps.append("the structure has no elements, so what was left out is not known")
     if not inspected_on(surveys):
@@ -71,7 +132,7 @@ def assess(structure_id: int, surveys: list[Survey], rules: Rules) -> Assessment
         if gaps and not poor:
             reason += f" It could be worse: {'; '.join(gaps)}."
         return Assessment(Condition.POOR if poor else Condition.FAIR, reason, elements, rule)
-    if not any(each.photos or each.entered for each in elements):
+    if not any(each.was_inspected for each in elements):
         return Assessment("", "There are no photos or quantities yet.", elements, rule)
     if gaps:
         return Assessment("", f"Nothing is rated worse than state 1, but {'; '.join(gaps)}.", elements, rule)
@@ -79,7 +140,7 @@ def assess(structure_id: int, surveys: list[Survey], rules: Rules) -> Assessment
 
 
 def _is_poor(evidence: Evidence, rule: Rule) -> bool:
-    if evidence.state == 3 and evidence.entered and evidence.worst_entered == 3:
+    if evidence.state == 3 and evidence.worst_noted < 3 and evidence.entered and evidence.worst_entered == 3:
         return round(100 * evidence.entered.worst_share, 6) > rule["poor"]
     return (evidence.state or 0) >= 3
 
@@ -104,7 +165,7 @@ def explained(assessment: Assessment, units: str) -> list[dict[str, Any]]:
 def suggestion_context(structure: Structure) -> dict[str, Any]:
     """For `inspection/_suggestion.html`."""
     surveys = current_surveys(structure.pk)
-    assessment = assess(structure.pk, surveys, rules_of(structure.portfolio_id))
+    assessment = assess(structure.pk, surveys, rules_of(structure.portfolio_id), carry=True)
     return {
         "assessment": assessment,
         "assessed_elements": explained(assessment, structure.portfolio.units),

@@ -1,5 +1,6 @@
 from django import template
 
+from assets.units import show
 from inspection import wording
 from inspection.models import Calibration
 from inspection.rating.quantities import Row
@@ -13,6 +14,7 @@ register.filter(wording.not_looked_for)
 register.filter(wording.sizes)
 register.filter(wording.finest_crack)
 register.filter(state_of)
+register.filter("millimetres", lambda mm, units: show(mm, "mm", units, 2))
 register.filter(Calibration.per_pixel)
 register.filter(Row.in_words)
 register.filter("describe_scale", Calibration.describe)

@@ -1,15 +1,21 @@
 """The photo viewer and the pictures that it shows."""
 
+from typing import Any
+
 from django.db.models import Prefetch, Q
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
 from django.views.decorators.gzip import gzip_page
 
 from assets.access import Role
 from assets.models import Units
-from inspection.models import ConditionState, Finding, Override, Photo
+from assets.units import unit_for
+from inspection import tiles
+from inspection.models import Comment, ConditionState, Finding, Override, Photo
+from inspection.models.findings import KINDS
 from inspection.pictures import COPIES, annotated, open_copy
+from inspection.review import queue
 from inspection.wording import outcomes
 from ml.errors import InputError
 from ml.kinds import Kind
@@ -19,38 +25,71 @@ from ml.kinds import Kind
 def viewer(request: HttpRequest, pk: int) -> HttpResponse:
     photos = Photo.objects.select_related("analysis", "calibration", "rated", "survey__structure__portfolio")
     photo = photos.get_for(request.user, pk)
-    findings = Finding.objects.filter(photo=photo).select_related("defect", "rated__override__made_by")
-    findings = findings.prefetch_related(
-        Prefetch("overrides", Override.objects.select_related("made_by"), "history")
+    findings = Finding.objects.filter(photo=photo, archived_at=None).defer("centre_lines")
+    findings = findings.select_related("defect", "analysis", "rated__override__made_by").prefetch_related(
+        Prefetch("overrides", Override.objects.select_related("made_by"), "history"),
+        Prefetch("comments", Comment.objects.filter(edit__is_undone=False).select_related("made_by")),
     )
-    units = photo.survey.structure.portfolio.units
-    siblings = Photo.objects.live().filter(survey=photo.survey_id)
-    earlier = Q(name__lt=photo.name) | Q(name=photo.name, pk__lt=photo.pk)
+    units, is_open = photo.survey.structure.portfolio.units, not photo.survey.is_signed
     context = {
         "photo": photo,
-        "outcome": outcomes([photo])[photo],
+        "outcome": (outcome := outcomes([photo])[photo]),
         "findings": findings,
-        "shapes": [
-            {
-                "id": finding.pk,
-                "label": finding.defect.label,
-                "colour": Kind[finding.kind.upper()].colour,
-                "box": finding.box,
-                "outline": finding.outline,
-                "widest": finding.max_width_at,
-            }
-            for finding in findings
-        ],
-        "previous": siblings.filter(earlier).last(),
-        "next": siblings.exclude(earlier).exclude(pk=photo.pk).first(),
-        "preview_side_px": COPIES["preview"][0],
-        "can_edit": photo.allows(request.user, Role.INSPECTOR),
-        "is_engineer": photo.allows(request.user, Role.ENGINEER),
+        "shown": _for_scripts(photo, units)
+        | {"status": outcome.status, "findings": [_shape(each) for each in findings]},
+        "can_edit": is_open and photo.allows(request.user, Role.INSPECTOR),
+        "is_engineer": is_open and photo.allows(request.user, Role.ENGINEER),
+        "kinds": KINDS,
         "states": ConditionState.choices,
         "units": units,
         "is_us": units == Units.US,
     }
-    return render(request, "inspection/photo.html", context)
+    return render(request, "inspection/photo.html", context | _neighbours(photo, request.GET.get("queue")))
+
+
+def _neighbours(photo: Photo, place: str | None) -> dict[str, Any]:
+    if place is not None:
+        waiting = queue.waiting_photos(photo.survey_id)
+        following = queue.after(waiting, photo.pk, place)
+        return {"in_queue": True, "waiting": len(waiting), "next": following and queue.address(following)}
+    siblings = Photo.objects.live().filter(survey=photo.survey_id)
+    earlier = Q(name__lt=photo.name) | Q(name=photo.name, pk__lt=photo.pk)
+    beside = {
+        "previous": siblings.filter(earlier).last(),
+        "next": siblings.exclude(earlier).exclude(pk=photo.pk).first(),
+    }
+    return {name: each and each.get_absolute_url() for name, each in beside.items()}
+
+
+def _for_scripts(photo: Photo, units: str) -> dict[str, Any]:
+    return {
+        "id": photo.pk,
+        "survey": photo.survey_id,
+        "width": photo.width,
+        "height": photo.height,
+        "levels": tiles.levels(photo),
+        "tileSide": tiles.TILE_PX,
+        "previewSide": COPIES["preview"][0],
+        "scale": photo.scale and photo.scale.as_json(),
+        "unit": vars(unit_for("mm", units)),
+    }
+
+
+def _shape(finding: Finding) -> dict[str, Any]:
+    fields = ("id", "version", "kind", "verdict", "confidence", "box", "outline")
+    return {name: getattr(finding, name) for name in fields} | {
+        "label": finding.defect.label,
+        "colour": Kind[finding.kind.upper()].colour,
+        "widest": finding.max_width_at,
+        "state": getattr(getattr(finding, "rated", None), "state", None),
+    }
+
+
+@gzip_page
+def profile(request: HttpRequest, pk: int) -> JsonResponse:
+    finding = Finding.objects.select_related("photo__calibration").get_for(request.user, pk)
+    scale = finding.photo.scale if finding.area_mm2 is not None else None
+    return JsonResponse({"in_mm": bool(scale), "lines": finding.in_pixels().profile(scale)})
 
 
 @cache_control(private=True, max_age=3600)
@@ -63,5 +102,24 @@ def picture(request: HttpRequest, pk: int, size: str) -> HttpResponseBase:
             findings = Finding.objects.standing().filter(photo=photo)
             return HttpResponse(annotated(photo, findings, "thumbnail"), "image/jpeg")
         return FileResponse(open_copy(photo, size), content_type="image/jpeg")
+    except InputError as error:
+        raise Http404(str(error)) from error
+
+
+@cache_control(private=True, max_age=3600)
+def tile(request: HttpRequest, pk: int, level: int, column: int, row: int) -> HttpResponse:
+    try:
+        jpeg = tiles.tile(Photo.objects.get_for(request.user, pk), level, column, row)
+    except InputError as error:
+        raise Http404(str(error)) from error
+    return HttpResponse(jpeg, "image/jpeg") if jpeg else HttpResponse(status=204)
+
+
+@cache_control(private=True, max_age=3600)
+def finding_picture(request: HttpRequest, pk: int) -> HttpResponse:
+    try:
+        return HttpResponse(
+            tiles.excerpt(Finding.objects.select_related("photo").get_for(request.user, pk)), "image/jpeg"
+        )
     except InputError as error:
         raise Http404(str(error)) from error

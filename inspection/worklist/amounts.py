@@ -10,10 +10,11 @@ from assets.numbers import parse_quantity
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'\s])\d{3}(\1\d{3})*(?!\1)([.,]\d+)?")
 
 
-def parse_amount(typed: Any) -> Decimal:
+def parse_amount(typed: Any, *, is_sum: bool = False) -> Decimal:
+    """A sum of money has no thousandths, so 500,000 is not in doubt as it would be for a rate."""
     if isinstance(typed, str):
         typed = typed.strip().strip("$€£¥").strip()
-        if (parts := _GROUPED.fullmatch(typed)) and (parts[1] not in ",." or parts[2] or parts[3]):
+        if (parts := _GROUPED.fullmatch(typed)) and (is_sum or parts[1] not in ",." or parts[2] or parts[3]):
             return Decimal(typed.replace(parts[1], "").replace(",", "."))
     return Decimal(f"{parse_quantity(typed):.4f}".rstrip("0"))
 

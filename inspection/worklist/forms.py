@@ -1,4 +1,6 @@
+from collections.abc import Callable
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -15,14 +17,15 @@ MAX_POINTS = 1000
 
 
 class AmountInput(NumberInput):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(parse_amount, required=False, **options)  # type: ignore[arg-type]
+    def __init__(self, parse: Callable[[Any], Any] = parse_amount, **options: Any) -> None:
+        super().__init__(parse, required=False, **options)
 
     def prepare_value(self, value: Any) -> Any:
         return typed_back(float(value)) if isinstance(value, Decimal | float) else value
 
 
 class ActionForm(EditForm):
+    together = ("quantity", "unit", "rate")
     due_on = day_input("Due", required=False)
     quantity = AmountInput()
     rate = AmountInput(help_text="The cost of one unit.")
@@ -35,7 +38,9 @@ class ActionForm(EditForm):
 
 
 class PrioritiesForm(EditForm):
-    budget = AmountInput(help_text="The line is drawn where the running cost passes it.")
+    budget = AmountInput(
+        partial(parse_amount, is_sum=True), help_text="The line is drawn where the running cost passes it."
+    )
     estimate_per_m2 = AmountInput(
         help_text="Optional. Times its area, it stands in for a structure that has no costed action."
     )

@@ -14,7 +14,7 @@ from assets import units
 from assets.index import Selection, select
 from assets.index.filters import cleaned
 from assets.index.table import Column, code
-from assets.models import Portfolio, Structure
+from assets.models import Condition, Portfolio, Structure
 from inspection.models import Action, Priorities
 from inspection.worklist.factors import FACTORS, Facts
 
@@ -168,5 +168,5 @@ def _wording(factor: str, structure: Structure) -> str:
         return f"{structure.traffic or 0:,} vehicles a day"
     if factor == "detour":
         return f"{units.show(structure.detour_km or 0, 'km', structure.portfolio.units, 0)} detour"
-    suggested = factor == "fair" and not structure.condition
+    suggested = factor == "fair" and structure.condition != Condition.FAIR
     return FACTORS[factor].label + (", suggested" if suggested else "")

@@ -17,9 +17,17 @@ SPACING_REACH_PX = 3000
 
 
 def measure_cracks(
-    pixels: Rgb, mask: Plane, regions: list[Region], confidences: list[float | None]
+    pixels: Rgb,
+    mask: Plane,
+    regions: list[Region],
+    confidences: list[float | None],
+    all_cracks: Plane | None = None,
 ) -> list[Finding]:
-    """One finding for each of `regions`, which together make up the boolean `mask`."""
+    """One finding for each of `regions`, which together make up the boolean `mask`.
+
+    Spacing is measured to `all_cracks`, where the photo has others too.
+    """
+    neighbours = mask if all_cracks is None else all_cracks
     lines = trace(mask)
     anchors = np.array([line.anchor for line in lines], np.int64).reshape(-1, 2)
     lines_of: list[list[tuple[CentreLine, Values]]] = [[] for _ in regions]
@@ -31,7 +39,7 @@ def measure_cracks(
     ):
         finding = Finding(Kind.CRACK, confidence, region.box, len(region.ys), [r.tolist() for r in rings])
         if own:
-            _measure(finding, [line for line, _ in own], [widths for _, widths in own], mask)
+            _measure(finding, [line for line, _ in own], [widths for _, widths in own], neighbours)
         findings.append(finding)
     return findings
 

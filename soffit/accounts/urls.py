@@ -16,5 +16,6 @@ urlpatterns = [
     path("sign-in/", views.SignIn.as_view(), name="sign-in"),
     path("sign-out/", auth.LogoutView.as_view(), name="sign-out"),
     path("password/", change_password, name="change-password"),
+    path("email/", views.change_email, name="change-email"),
     path("join/<uidb64>/<token>/", join, name="join"),
 ]

@@ -1,5 +1,6 @@
 from typing import Any
 
+from django import forms
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import UserCreationForm
@@ -35,6 +36,23 @@ def setup(request: HttpRequest, key: str) -> HttpResponse:
         login(request, form.save())
         return redirect("map")
     return render(request, "accounts/setup.html", {"form": form})
+
+
+class EmailForm(forms.ModelForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["email"]
+        help_texts = {
+            "email": "Engineers are mailed about critical findings, if this installation sends mail."
+        }
+
+
+def change_email(request: HttpRequest) -> HttpResponse:
+    form = EmailForm(request.POST or None, instance=request.user)
+    if form.is_valid():
+        form.save()
+        return redirect("map")
+    return render(request, "form.html", {"form": form, "title": "Your e-mail address"})
 
 
 class SignIn(LoginView):

@@ -54,6 +54,7 @@ def test_each_filter(cast, add, inspector):
         "q=мОСТ": "C",
         "q=b-1": "B-1",
         "q=%25": "",
+        "q=p+o+n+t+e+s+a+j+ao+jo": "A",
         "condition=poor&condition=not_rated": "A B-1 D",
         "kind=tunnel": "C",
         "scour=critical": "A",
@@ -140,7 +141,11 @@ def test_a_line_is_drawn_where_its_pin_is_out_of_view_and_moves_with_its_pin(ins
     made = inspector.post("/api/v1/structures/", road, format="json").data
     assert (made["latitude"], made["longitude"]) == (0, 2)
     answer = inspector.get("/map/markers.json?zoom=8&bbox=3,-1,5,1").json()
-    assert (answer["structures"], answer["lines"][0]["parts"]) == ([], [[[0, 3], [0, 4]]])
+    assert (answer["structures"], answer["lines"][0]["parts"]) == (
+        [],
+        [[[0, pytest.approx(3, abs=0.01)], [0, 4]]],
+    )
+    assert inspector.get("/map/markers.json?zoom=8&bbox=3,0,3,0").status_code == 200
     url = f"/api/v1/structures/{made['id']}/"
     assert inspector.patch(url, {"latitude": 1}, format="json").data["line"] == [[[0, 1], [1, 1], [4, 1]]]
     for wrong in ([[[0, 0]]], [[0, 0], [1, 1]], "road", [[[0, 0], [500000, 1]]], [], {"a": 1}):
@@ -184,6 +189,7 @@ def test_condition_over_the_years_carries_each_rating_forward(cast, add):
         "Poor": [0, 0, 0, 1],
         "Fair": [0, 1, 1, 1],
         "Good": [1, 1, 1, 0],
+        "No rating yet": [2, 1, 1, 1],
     }
     assert Structure.objects.values_list("condition", "lowest_rating").get(pk=first.pk) == ("poor", 4)
 
@@ -219,6 +225,19 @@ def test_page_and_api_refuse_the_same_ratings(cast, as_user, wrong):
     assert client.post("/api/v1/ratings/", fields).status_code == 400
     assert client.post(f"/structures/{cast.structure.pk}/rate/", fields).status_code == 200
     assert not Rating.objects.exists()
+
+
+def test_rating_one_component_keeps_the_others(cast, as_user):
+    client, fields = as_user(cast.engineer), {"structure": cast.structure.pk, "date": "2024-01-01", "deck": 8}
+    client.post(
+        "/api/v1/ratings/", fields | {"date": "2020-01-01", "deck": 4, "substructure": 5}, format="json"
+    )
+    assert client.get(f"/structures/{cast.structure.pk}/rate/").context["form"].initial["substructure"] == 5
+    assert client.post("/api/v1/ratings/", fields, format="json").data["condition"] == "fair"
+    assert (
+        client.post("/api/v1/ratings/", fields | {"substructure": None}, format="json").data["condition"]
+        == "good"
+    )
 
 
 def test_only_an_engineer_rates(cast, inspector):

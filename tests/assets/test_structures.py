@@ -139,3 +139,9 @@ def test_the_usual_elements_take_what_the_register_knows(cast, inspector):
         ("Deck", "reinforced_concrete", 320),
         ("Girders", "steel", None),
     ]
+
+
+def test_a_position_typed_after_a_line_was_drawn_moves_the_line(inspector):
+    drawn = {"line": "[[[0, 10], [2, 10]]]", "line_pin": "[1, 10]", "latitude": "10", "longitude": "3°30' W"}
+    assert inspector.post("/structures/new/", NEW | {"kind": "road"} | drawn).status_code == 302
+    assert Structure.objects.get(reference="B-2").line == [[[-4.5, 10], [-2.5, 10]]]

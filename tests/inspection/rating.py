@@ -48,7 +48,7 @@ def photograph(survey, *found, element=None, scale=EXACT, finest_mm=0.1, usable=
         )
         photo.save()
         calibrate(photo, scale, None)
-        analysing._record(photo.analysis, SimpleNamespace(scale=None, findings=found))
+        analysing._record(photo.analysis, SimpleNamespace(scale=None, findings=found), None)
     return photo
 
 

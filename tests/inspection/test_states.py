@@ -5,6 +5,7 @@ import pytest
 from assets.models import Element, FindingCount, Structure
 from inspection import changes, jobs
 from inspection.models import Analysis, Finding, Override
+from inspection.review import edits, recording
 from ml.kinds import Kind
 from ml.scale import Scale
 from tests.inspection.rating import crack, element, labels, patch, photograph, states, suggested
@@ -31,7 +32,7 @@ def test_spacing_counts_in_a_pattern_only(cast, spacing_mm, state):
 
 def test_spacing_to_what_may_be_a_rejected_crack_is_not_certain(cast):
     photo = photograph(cast.survey, *[crack(0.2, spacing_mm=100)] * 4)
-    changes.decide(photo.findings.last(), "rejected", cast.inspector)
+    recording.apply(cast.survey, edits.decide([photo.findings.last()], "rejected"), cast.inspector)
     assert labels(photo) == ["State 1 to 3"] * 3 + ["No state"]
 
 

@@ -1,15 +1,16 @@
 import csv
 import io
+import re
 from decimal import Decimal
 
 import pytest
 from django.core.exceptions import ValidationError
 
-from assets.models import Portfolio, Structure
+from assets.models import Element, Portfolio, Structure
 from inspection.models import Action, Defect, Priorities, Survey
 from inspection.worklist.amounts import parse_amount
 from ml.scale import Scale
-from tests.pictures import surface
+from tests.pictures import blurred, surface
 
 
 @pytest.fixture
@@ -62,10 +63,10 @@ def test_the_page_saves_only_what_was_changed_on_it(cast, engineer):
     url = f"/portfolios/{cast.portfolio.pk}/priorities/"
     shown = {field.name: field.value() or "" for field in engineer.get(url).context["form"]}
     form = shown | {f"initial-{name}": value for name, value in shown.items()}
-    for change in ({"budget": "6,000,000", "poor": 70}, {"estimate_per_m2": "100", "closed": 5}):
+    for change in ({"budget": "$600,000", "poor": 70}, {"estimate_per_m2": "100", "closed": 5}):
         assert engineer.post(url, form | change).status_code == 302
     saved = Priorities.objects.get()
-    assert (saved.budget, saved.points) == (6_000_000, {"poor": 70, "closed": 5})
+    assert (saved.budget, saved.points) == (600_000, {"poor": 70, "closed": 5})
     assert saved.estimate_per_m2 == pytest.approx(1076.39, abs=0.01)
 
 
@@ -136,6 +137,7 @@ def test_neither_a_good_record_nor_a_spot_visit_hides_a_wide_crack(cast, upload,
         {"quantity": "1,250"},
         {"quantity": 1e10, "rate": 1e10},
         {"quantity": 1e40},
+        {"quantity": -1e30, "rate": 5},
         {"title": ""},
     ],
 )
@@ -183,3 +185,52 @@ def test_an_amount_in_any_usual_spelling(typed):
 def test_a_doubtful_amount_is_refused(typed):
     with pytest.raises(ValidationError):
         parse_amount(typed)
+
+
+def test_a_severe_element_stays_listed_until_a_survey_looks_at_it_again(cast, upload, work, engineer):
+    engineer.post("/api/v1/ratings/", {"structure": cast.structure.pk, "date": "2020-01-01", "deck": 8})
+    girder = Element.objects.create(structure=cast.structure, name="Girder", quantity=100, unit="m")
+
+    def enter(survey, states):
+        fields = {"element": girder.pk, "states": states, "version": 0}
+        assert (
+            engineer.post(f"/api/v1/surveys/{survey.pk}/quantities/", fields, format="json").status_code < 300
+        )
+
+    def standing():
+        work()
+        poor = engineer.get("/api/v1/structures/?condition=poor").data["count"]
+        reasons = [each["factor"] for _, given in listed(engineer, "reasons") for each in given]
+        return str(Structure.objects.get().last_inspected_on), poor, reasons[:2]
+
+    enter(cast.survey, [20, 0, 0, 80])
+    later = Survey.objects.create(structure=cast.structure, date="2026-09-01")
+    upload(blurred(), survey=later)
+    assert standing() == ("2026-05-04", 1, ["state_4", "survey_poor"])
+    upload(surface(), survey=later)
+    assert standing() == ("2026-09-01", 1, ["state_4", "survey_poor"])
+    enter(later, [100, 0, 0, 0])
+    assert standing() == ("2026-09-01", 0, [])
+    assert engineer.delete(f"/api/v1/elements/{girder.pk}/").status_code == 400
+    unused = Element.objects.create(structure=cast.structure, name="Kerb")
+    assert engineer.post(f"/elements/{unused.pk}/edit/", {"remove": ""}).status_code == 302
+    assert list(Element.objects.all()) == [girder]
+
+
+def test_a_stale_page_never_pairs_its_rate_with_anothers_quantity(cast, inspector):
+    action = Action.objects.create(structure=cast.structure, title="Seal", quantity=328, unit="ft", rate=9)
+    seen = {
+        "title": "Seal",
+        "priority": "normal",
+        "status": "open",
+        "quantity": "100",
+        "unit": "m",
+        "rate": "30",
+    }
+    form = seen | {f"initial-{name}": value for name, value in seen.items()} | {"rate": "33"}
+    refused = inspector.post(action.get_absolute_url(), form)
+    assert "changed this to: quantity 328, unit ft, rate 9." in refused.text
+    assert Action.objects.get().cost == 328 * 9
+    again = form | dict(re.findall(r'name="(initial-\w+)" value="([^"]*)"', refused.text))
+    assert inspector.post(action.get_absolute_url(), again).status_code == 302
+    assert (Action.objects.get().cost, Action.objects.get().unit) == (3300, "m")

@@ -7,7 +7,7 @@ from django.urls import get_resolver, reverse
 
 from assets.access import Role
 from assets.models import Element, Rating
-from inspection.models import Action, RejectedFile
+from inspection.models import Action, Edit, Observation, RejectedFile
 from inspection.reports.survey_report import request_report
 from tests.pictures import cracked
 
@@ -29,13 +29,26 @@ ROW_ROUTES = [
     ("rules", "portfolio", {"get": VIEWER, "post": ENGINEER}),
     ("archive-survey", "survey", {"post": INSPECTOR}),
     ("survey-report", "survey", {"get": VIEWER}),
+    ("export-findings", "survey", {"get": VIEWER}),
+    ("submit-survey", "survey", {"post": INSPECTOR}),
+    ("return-survey", "survey", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("sign-survey", "survey", {"get": ENGINEER, "post": ENGINEER}),
+    ("revise-survey", "survey", {"get": ENGINEER, "post": ENGINEER}),
+    ("survey-history", "survey", {"get": VIEWER}),
+    ("api-export", "survey", {"get": VIEWER}),
+    ("api-signing", "survey", {"get": VIEWER, "post": ENGINEER}),
+    ("api-submit", "survey", {"post": INSPECTOR}),
+    ("api-return", "survey", {"post": INSPECTOR}),
+    ("api-revise", "survey", {"post": ENGINEER}),
+    ("api-history", "survey", {"get": VIEWER}),
+    ("api-origins", "survey", {"get": VIEWER}),
     ("dismiss-file", "rejected", {"post": INSPECTOR}),
     ("report", "report", {"get": VIEWER}),
     ("photo", "photo", {"get": VIEWER}),
     ("picture", "photo", {"get": VIEWER}),
     ("api-portfolio-detail", "portfolio", {"get": VIEWER, "patch": ADMIN}),
     ("api-structure-detail", "structure", {"get": VIEWER, "patch": INSPECTOR, "delete": ENGINEER}),
-    ("api-element-detail", "element", {"get": VIEWER, "patch": INSPECTOR}),
+    ("api-element-detail", "element", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
     ("api-survey-detail", "survey", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
     ("api-report", "survey", {"get": VIEWER}),
     ("api-photo-detail", "photo", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
@@ -56,6 +69,19 @@ ROW_ROUTES = [
     ("api-action-detail", "action", {"get": VIEWER, "patch": INSPECTOR}),
     ("api-rating-detail", "rating", {"get": VIEWER}),
     ("edit-extra-columns", "structure", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("tile", "photo", {"get": VIEWER}),
+    ("finding-picture", "finding", {"get": VIEWER}),
+    ("finding-profile", "finding", {"get": VIEWER}),
+    ("review", "survey", {"get": VIEWER}),
+    ("sheet", "survey", {"get": VIEWER}),
+    ("analyse-again", "survey", {"post": INSPECTOR}),
+    ("api-analyse", "survey", {"post": INSPECTOR}),
+    ("accuracy", "portfolio", {"get": VIEWER}),
+    ("add-observation", "survey", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("edit-observation", "observation", {"get": INSPECTOR, "post": INSPECTOR}),
+    ("acknowledge", "observation", {"post": ENGINEER}),
+    ("api-observation-detail", "observation", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
+    ("api-edit-undo", "edit", {"post": INSPECTOR}),
     ("api-defect-detail", "defect", {"get": VIEWER}),
 ]
 LISTS = [
@@ -70,6 +96,7 @@ LISTS = [
         "defect",
         "action",
         "rating",
+        "observation",
     )
 ]
 SHOWING_STRUCTURES = [
@@ -88,12 +115,17 @@ PAGES = [
     *SHOWING_STRUCTURES,
     "map-photos",
     "dashboard",
+    "alerts",
+    "change-email",
+    "api-edit-list",
     "import-structures",
     "api-import-structures",
     "portfolios",
     "add-structure",
     "basemap",
     "marker-sheet",
+    "portfolio-report",
+    "api-portfolio-report",
     "change-password",
     "api-root",
 ]
@@ -112,6 +144,10 @@ def rows(cast, upload, work):
         "defect": finding.defect,
         "element": Element.objects.create(structure=cast.structure, name="Pier"),
         "rejected": RejectedFile.objects.create(survey=cast.survey, name="a.jpg", reason="Empty."),
+        "observation": Observation.objects.create(
+            survey=cast.survey, subject="joint", made_by=cast.inspector
+        ),
+        "edit": Edit.objects.create(survey=cast.survey, before={}, made_by=cast.inspector),
         "action": Action.objects.create(structure=cast.structure, title="Seal"),
         "rating": Rating.objects.create(structure=cast.structure, condition="good"),
         "report": request_report(cast.survey),
@@ -131,7 +167,7 @@ def test_no_route_is_missing_from_these_tests():
 
 @pytest.mark.parametrize(("name", "row", "methods"), ROW_ROUTES, ids=[route[0] for route in ROW_ROUTES])
 def test_a_row_needs_membership_and_the_role(rows, as_user, name, row, methods):
-    url = reverse(name, args=[rows[row].pk, *(["full"] if name == "picture" else [])])
+    url = reverse(name, args=[rows[row].pk, *{"picture": ["preview"], "tile": [0, 0, 0], "export-findings": ["csv"], "api-export": ["csv"]}.get(name, [])])
     for method, least in methods.items():
 
         def send(user, method=method):
@@ -142,7 +178,7 @@ def test_a_row_needs_membership_and_the_role(rows, as_user, name, row, methods):
         for role in Role:
             if role < least:
                 assert send(rows[role.name.lower()]).status_code == 403
-        assert send(rows[least.name.lower()]).status_code in (200, 204, 302, 400)
+        assert send(rows[least.name.lower()]).status_code in (200, 202, 204, 302, 400)
 
 
 def test_lists_hold_only_ones_own_rows(rows, as_user):

@@ -23,7 +23,6 @@ whenReady((map, zoom) => {
       const handle = L.marker(point, { draggable: true, title: "A point of the line", icon: L.divIcon({ className: "handle", iconSize: [14, 14] }) });
       handle.addTo(handles).on("drag", ({ latlng }) => (Object.assign(point, rounded(latlng)), line.setLatLngs(parts))).on("dragend", changed);
     }
-    if (isDrawing && points.length) marker.remove();
     byId("draw").textContent = isDrawing ? "Finish line" : points.length ? "Extend line" : "Draw a line";
     byId("undo-point").hidden = !(isDrawing && points.length);
     byId("remove-line").hidden = !points.length;
@@ -32,16 +31,18 @@ whenReady((map, zoom) => {
   function changed() {
     const whole = parts.filter((part) => part.length > 1);
     byId("id_line").value = JSON.stringify(whole.length ? flipped(whole) : null);
+    byId("id_line_pin").value = JSON.stringify(map.hasLayer(marker) ? rounded(marker.getLatLng()).reverse() : null);
     draw();
   }
   /** A line goes along with its pin. */
   function moveTo([lat, lng]) {
-    if (parts.length && map.hasLayer(marker)) {
+    const moved = parts.length && map.hasLayer(marker);
+    if (moved) {
       const from = marker.getLatLng();
       parts = parts.map((part) => part.map(([a, b]) => rounded(L.latLng(a + lat - from.lat, b + lng - from.lng))));
-      changed();
     }
     marker.setLatLng([lat, lng]).addTo(map);
+    if (parts.length && (moved || byId("id_line").value)) changed();
   }
   function place(latlng) {
     rounded(latlng).forEach((degrees, index) => (inputs[index].value = degrees));
@@ -61,6 +62,7 @@ whenReady((map, zoom) => {
   map.on("click", ({ latlng }) => {
     if (isDrawing) {
       if (!parts.length) parts.push([]);
+      marker.remove();
       parts.at(-1).push(rounded(latlng));
       changed();
     } else if (!parts.length) {
@@ -76,7 +78,7 @@ whenReady((map, zoom) => {
   byId("draw").addEventListener("click", () => {
     isDrawing = !isDrawing;
     map.doubleClickZoom[isDrawing ? "disable" : "enable"]();
-    if (!isDrawing && parts.flat().length) place(parts.flat().length > 1 ? line.getCenter() : L.latLng(parts[0][0]));
+    if (!isDrawing && parts.flat().length && !map.hasLayer(marker)) place(parts.flat().length > 1 ? line.getCenter() : L.latLng(parts[0][0]));
     draw();
   });
   byId("undo-point").addEventListener("click", () => {

@@ -98,7 +98,7 @@ whenReady((map, structureZoom) => {
   });
 
   function filter({ target }) {
-    const values = new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && value !== form.elements.sort.options[0].value));
+    const values = new URLSearchParams([...new FormData(form)].filter(([name, value]) => value && !(name === "sort" && form.elements.sort.selectedIndex === 0)));
     // What is searched for may be anywhere; the other filters keep the view.
     if (query().has("bbox") && !["q", "portfolio"].includes(target.name)) values.set("bbox", query().get("bbox"));
     refresh(values);

@@ -39,3 +39,21 @@ function carryFilters() {
 }
 carryFilters();
 addEventListener("filters-changed", carryFilters);
+
+// A critical finding reaches an engineer on whatever page is open.
+const alerts = document.getElementById("alerts");
+async function showAlerts() {
+  const answer = await fetch(alerts.dataset.url).catch(() => null);
+  const html = answer?.ok && !answer.redirected && (await answer.text());
+  if (html === false || html === undefined || html === showAlerts.last) return;
+  alerts.innerHTML = showAlerts.last = html;
+  for (const form of alerts.querySelectorAll("form")) {
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "csrfmiddlewaretoken", value: document.body.dataset.csrf }));
+  }
+  dispatchEvent(new Event("resize")); // A map must notice that it has less room.
+}
+if (alerts) {
+  showAlerts();
+  setInterval(showAlerts, 15_000);
+  addEventListener("alerts-changed", showAlerts);
+}

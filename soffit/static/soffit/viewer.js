@@ -1,175 +1,167 @@
-// The photo viewer: findings over the photo, decisions on them, their states, and the photo's scale.
+// The viewer's commands, from its buttons and the keyboard.
 import { call } from "./api.js";
+import { draw, isDrawing, lengthOf } from "./drawing.js";
 import { withUnit } from "./lengths.js";
-import { showPhoto, toLatLng, toPixel } from "./photo_map.js";
+import { toLatLng } from "./photo_map.js";
+import { complain, edit, save, undo } from "./saving.js";
+import { open, paint, refresh, select, stage, toReview } from "./viewer_stage.js";
 
+const KEYS = {
+  j: "nextFinding", k: "previousFinding", n: "next", p: "previous", o: "overlay", f: "fit", 1: "native", l: "ruler", "?": "keys",
+  a: "accept", r: "reject", d: "drawCrack", b: "drawArea", e: "extend", x: "cut", s: "split", m: "merge", t: "kind",
+  c: "comment", g: "reading", v: "judge", z: "undo", "!": "critical",
+};
+const BRUSH_ON_SCREEN_PX = 4;
 const byId = (id) => document.getElementById(id);
-const container = byId("photo");
-const { api, status, survey } = container.dataset;
-const { map, fit } = showPhoto(container);
-const overlay = L.layerGroup().addTo(map);
-const findings = JSON.parse(byId("shapes").textContent).map(addFinding);
-let selected;
-let picking;
+const { map, overlay } = stage;
+const photoApi = () => `/api/v1/photos/${stage.photo.id}/`;
+const brush = () => Math.min(60, Math.max(4, BRUSH_ON_SCREEN_PX / 2 ** map.getZoom()));
+const trace = (text, options) => draw(map, { describe: () => text, ...options });
 
-/** Runs a change, and shows why if it was not saved. */
-async function saving(change) {
-  byId("error").hidden = true;
-  try {
-    await change();
-  } catch (error) {
-    Object.assign(byId("error"), { hidden: false, textContent: `Not saved. ${error.message}` });
-    byId("error").scrollIntoView({ block: "nearest" });
-  }
+/** Resolves to the dialog's form, or to null if it is cancelled. */
+function ask(name, prepare = () => {}) {
+  const dialog = byId(`ask-${name}`);
+  const form = dialog.firstChild;
+  form.reset();
+  prepare(form.elements);
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue ? form.elements : null), { once: true }));
 }
-
-function addFinding({ id, label, colour, box, outline, widest }) {
-  const row = document.querySelector(`[data-finding="${id}"]`);
-  const shape = L.polygon(outline.map((ring) => ring.map(toLatLng)), { color: colour, fillOpacity: 0 });
-  // For a crack the label stands at its widest point.
-  const tag = L.circleMarker(toLatLng(widest ?? outline[0][0]), { radius: 9, color: "#fff", weight: 2, fill: false });
-  tag.bindTooltip(label, { permanent: true, direction: "right", offset: [4, 0], className: "tag" });
-  const bounds = L.latLngBounds(toLatLng(box.slice(0, 2)), toLatLng(box.slice(2)));
-  const finding = { id, row, shape, tag, bounds, hasWidth: Boolean(widest) };
-  row.querySelector(".swatch").style.background = colour;
-  row.addEventListener("click", ({ target, detail: clicks }) => {
-    if (target.closest(".overriding")) return;
-    if (!target.dataset.decide) select(finding, { zoom: true });
-    else if (clicks < 2) decide(finding, target.dataset.decide); // A double click would withdraw it.
-  });
-  row.querySelector(".overriding form")?.addEventListener("submit", override);
-  shape.on("click", () => picking || select(finding, { zoom: false }));
-  return finding;
-}
-
-function paint(finding) {
-  const { row, shape, tag, hasWidth } = finding;
-  const [isSelected, isRejected] = [finding === selected, row.dataset.verdict === "rejected"];
-  row.classList.toggle("selected", isSelected);
-  for (const button of row.querySelectorAll("[data-decide]")) {
-    button.setAttribute("aria-pressed", button.dataset.decide === row.dataset.verdict);
-  }
-  shape.setStyle({ weight: isSelected ? 2.2 : 1.4, dashArray: isRejected ? "3 5" : null });
-  tag.setStyle({ opacity: isSelected && hasWidth ? 1 : 0 });
-  for (const layer of [shape, tag]) overlay[isRejected && !isSelected ? "removeLayer" : "addLayer"](layer);
-}
-
-function select(finding, { zoom }) {
-  selected = finding;
-  findings.forEach(paint);
-  finding.row.scrollIntoView({ block: "nearest" });
-  if (zoom) map.fitBounds(finding.bounds, { padding: [60, 60], maxZoom: 1, animate: false });
-}
-
-function decide(finding, choice) {
-  const verdict = finding.row.dataset.verdict === choice ? "unreviewed" : choice;
-  saving(async () => {
-    await call("POST", finding.row.dataset.api, { verdict });
-    finding.row.dataset.verdict = verdict;
-    paint(finding);
-    await showStates();
-  });
-}
-
-function override(event) {
-  event.preventDefault();
-  const form = event.target;
-  const state = event.submitter?.name === "withdraw" ? null : form.elements.state.value;
-  saving(async () => {
-    await call("POST", form.dataset.api, { state, reason: form.elements.reason.value });
-    form.reset();
-    await showStates();
-  });
-}
-
-/** One change can alter any finding's state, so all are fetched again. The view and the forms stay. */
-async function showStates() {
-  const turn = (showStates.turn = {});
-  const html = await fetch(location.pathname).then((answer) => answer.ok && answer.text()).catch(() => null);
-  if (turn !== showStates.turn) return;
-  const page = new DOMParser().parseFromString(html || "", "text/html");
-  if (!page.getElementById("outcome")) return location.reload();
-  for (const part of page.querySelectorAll("[data-follows]")) byId(part.id)?.replaceWith(part);
-}
-
-/** Resolves to x1, y1, x2, y2 after two clicks. Escape abandons it. */
-function pickTwoPoints() {
-  stopPicking();
-  return new Promise((resolve) => {
-    const points = [];
-    const marks = L.layerGroup().addTo(map);
-    const onClick = ({ latlng, originalEvent }) => {
-      if (originalEvent.detail > 1) {
-        points.length = 0; // A double click zooms, and picks nothing.
-        marks.clearLayers();
-        return;
-      }
-      points.push(...toPixel(latlng));
-      L.circleMarker(latlng, { radius: 5, color: "#fff", fillColor: "#1a62c0", fillOpacity: 1 }).addTo(marks);
-      byId("prompt").textContent = "Now click the other end.";
-      if (points.length === 4) {
-        stopPicking();
-        resolve(points);
-      }
-    };
-    picking = { marks, onClick };
-    map.on("click", onClick);
-    container.classList.add("picking");
-    Object.assign(byId("prompt"), { hidden: false, textContent: "Click one end of the known length. Scroll or pinch to zoom." });
-  });
-}
-
-function stopPicking() {
-  if (!picking) return;
-  map.off("click", picking.onClick).removeLayer(picking.marks);
-  container.classList.remove("picking");
-  byId("prompt").hidden = true;
-  picking = null;
-}
-
-for (const form of document.querySelectorAll("form[data-source]")) {
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    const { source } = form.dataset;
-    const input = form.querySelector("input");
-    const points = source === "two_points" ? await pickTwoPoints() : undefined;
-    saving(async () => {
-      await call("POST", `${api}scale/`, { source, points, ...(input && { [input.name]: withUnit(input) }) });
-      location.reload();
-    });
-  });
-}
-byId("element")?.addEventListener("change", ({ target }) =>
-  saving(() => call("PATCH", api, { element: target.value || null }).then(showStates)),
-);
-byId("retry")?.addEventListener("click", () => saving(() => call("POST", `${api}retry/`).then(() => location.reload())));
-byId("archive")?.addEventListener("click", () => {
-  if (confirm("Remove this photo from the survey? Uploading it again brings it back.")) {
-    saving(() => call("DELETE", api).then(() => location.assign(survey)));
-  }
+const askKind = (not) => ask("kind", ({ kind }) => {
+  for (const option of kind.options) option.disabled = option.value === not;
+  kind.value = [...kind.options].find(({ disabled }) => !disabled).value;
 });
 
-byId("overlay").addEventListener("click", ({ target }) => {
-  const show = !map.hasLayer(overlay);
-  map[show ? "addLayer" : "removeLayer"](overlay);
-  target.setAttribute("aria-pressed", show);
+async function change(action, findings, fields) {
+  const made = await edit(action, findings, fields);
+  await refresh(action === "draw" ? made?.findings[0].id : undefined);
+}
+function decide(findings, verdict) {
+  for (const finding of findings) finding.verdict = verdict;
+  paint();
+  if (findings.length) change("decide", findings, { verdict });
+}
+const decideAndGoOn = (findings, verdict) => (decide(findings, verdict), select(toReview()[0], { zoom: true }));
+const send = (method, url, body) => save(() => call(method, url, body)).then(async (answer) => (await refresh(), answer));
+const reopen = (answer) => answer && open(location.href, { remember: false });
+const override = ({ id }, fields) => send("POST", `/api/v1/findings/${id}/override/`, fields);
+
+function step(by) {
+  const all = stage.photo.findings;
+  select(all.at(((stage.selected ? all.indexOf(stage.selected) : Math.min(0, -by)) + by) % all.length), { zoom: true });
+}
+function gap({ box: a }, { box: b }) {
+  return Math.hypot(Math.max(0, a[0] - b[2], b[0] - a[2]), Math.max(0, a[1] - b[3], b[1] - a[3]));
+}
+
+const looking = {
+  nextFinding: () => step(1),
+  previousFinding: () => step(-1),
+  next: () => byId("next") && open(byId("next").href),
+  previous: () => byId("previous") && open(byId("previous").href),
+  fit: stage.fit,
+  native: () => map.setView(stage.selected ? toLatLng(stage.selected.widest ?? stage.selected.outline[0][0]) : map.getCenter(), 0),
+  keys: () => ask("keys"),
+  overlay() {
+    map[map.hasLayer(overlay) ? "removeLayer" : "addLayer"](overlay);
+    document.querySelector("[data-do=overlay]").ariaPressed = map.hasLayer(overlay);
+  },
+  ruler: () => draw(map, { describe: (points) => (points.length > 1 ? lengthOf(points, stage.photo) : "Click along what you want to measure.") }),
+};
+
+const onPhoto = {
+  acceptRest: () => decideAndGoOn(toReview(), "accepted"),
+  async drawCrack() {
+    const points = await trace("Click along the crack. Zoom in first for a fine one.");
+    if (points) change("draw", [], { photo: stage.photo.id, kind: "crack", points, brush_px: brush() });
+  },
+  async drawArea() {
+    const points = await trace("Click around the area.", { closed: true });
+    const form = points && (await askKind("crack"));
+    if (form) change("draw", [], { photo: stage.photo.id, kind: form.kind.value, points });
+  },
+  async undo() {
+    const undone = await undo();
+    if (undone && new URL(undone.address).pathname !== location.pathname) await open(undone.address);
+    await refresh(undone?.findings[0]?.id);
+  },
+  async critical() {
+    const [form, about] = [await ask("critical"), stage.selected ? `${stage.selected.label}: ` : ""];
+    const note = { survey: stage.photo.survey, photo: stage.photo.id, element: byId("element")?.value || null, subject: "other", is_critical: true };
+    if (form) send("POST", "/api/v1/observations/", { ...note, text: about + form.text.value }).then(() => dispatchEvent(new Event("alerts-changed")));
+  },
+  retry: () => send("POST", `${photoApi()}retry/`).then(reopen),
+  async archive() {
+    const [url, survey] = [photoApi(), `/surveys/${stage.photo.survey}/`];
+    if (confirm("Remove this photo from the survey? Uploading it again brings it back.") && (await save(() => call("DELETE", url)))) location.assign(survey);
+  },
+};
+
+const onFinding = {
+  accept: (finding) => decideAndGoOn([finding], "accepted"),
+  reject: (finding) => decideAndGoOn([finding], "rejected"),
+  async extend(finding) {
+    const closed = finding.kind !== "crack";
+    const points = await trace(`Click ${closed ? "around" : "along"} what ${finding.label} lacks.`, { closed });
+    if (points) change("extend", [finding], { points, brush_px: brush() });
+  },
+  async cut(finding) {
+    const points = await trace(`Click around the part of ${finding.label} to cut away.`, { closed: true });
+    if (points) change("cut", [finding], { points });
+  },
+  async split(finding) {
+    const points = await trace(`Click on each side of ${finding.label}, where it is to be split.`, { most: 2 });
+    if (points) change("split", [finding], { points });
+  },
+  async merge(finding) {
+    const others = stage.photo.findings.filter((each) => each !== finding && each.kind === finding.kind && each.verdict !== "rejected");
+    if (!others.length) return complain("This photo has no other finding of this kind.");
+    others.sort((a, b) => gap(a, finding) - gap(b, finding));
+    const form = await ask("merge", ({ other }) => other.replaceChildren(...others.map(({ label }, index) => new Option(label, index, !index, !index))));
+    if (form) change("merge", [finding, others[form.other.value]]);
+  },
+  kind: (finding) => askKind(finding.kind).then((form) => form && change("change_kind", [finding], { kind: form.kind.value })),
+  comment: (finding) => ask("comment").then((form) => form && change("comment", [finding], { text: form.text.value })),
+  reading: (finding) => ask("reading").then((form) => form && change("reading", [finding], { reading_mm: withUnit(form.reading) || null })),
+  judge: (finding) => ask("judge").then((form) => form && change("judge", [finding], { state: form.state.value || null })),
+  override: (finding) => ask("override").then((form) => form && override(finding, { state: form.state.value, reason: form.reason.value })),
+  withdraw: (finding) => override(finding, { state: null, reason: "" }),
+};
+
+function run(name) {
+  if (looking[name]) return looking[name]();
+  if (!("canEdit" in byId("panel").dataset)) return;
+  if (onPhoto[name]) return onPhoto[name]();
+  if (stage.selected) onFinding[name](stage.selected);
+  else select(toReview()[0] ?? stage.photo.findings[0], { zoom: true }); // Nothing is decided unseen.
+}
+
+document.addEventListener("click", (event) => {
+  const { target, detail: clicks } = event;
+  const finding = stage.photo.findings.find(({ id }) => id === Number(target.closest("[data-finding]")?.dataset.finding));
+  const { do: command, decide: choice } = target.closest("button")?.dataset ?? {};
+  if (command) run(command);
+  else if (choice && clicks < 2) decide([finding], finding.verdict === choice ? "unreviewed" : choice); // A double click would withdraw it.
+  else if (finding && !choice) select(finding, { zoom: true });
+  else if (target.matches("#next, #previous") && !(event.ctrlKey || event.metaKey)) (event.preventDefault(), run(target.id));
 });
-byId("fit").addEventListener("click", fit);
-byId("native").addEventListener("click", () => map.setView(selected?.tag.getLatLng() ?? map.getCenter(), 0));
 document.addEventListener("keydown", (event) => {
-  if (event.key === "Escape") stopPicking();
-  if (event.target.matches("input, select") || event.ctrlKey || event.metaKey || event.altKey) return;
-  const button = { o: "overlay", f: "fit", 1: "native", n: "next", p: "previous" }[event.key.toLowerCase()];
-  if (button) byId(button)?.click();
+  const { key, target, ctrlKey, metaKey, altKey, shiftKey, repeat } = event;
+  if (key === "Enter" && target.matches("dialog select")) return event.preventDefault(), target.form.requestSubmit(target.form.querySelector("[value=save]"));
+  if (target.closest("input, select, dialog") || altKey || ((ctrlKey || metaKey) && key !== "z")) return;
+  if (key.startsWith("Arrow") || "+-=".includes(key)) map.getContainer().focus();
+  const name = shiftKey && key.toLowerCase() === "a" ? "acceptRest" : KEYS[key.toLowerCase()];
+  if (!name || (repeat && !looking[name]) || (isDrawing() && !["overlay", "fit", "native"].includes(name))) return;
+  event.preventDefault();
+  run(name);
+}, { capture: true });
+document.addEventListener("change", ({ target }) => target.id === "element" && send("PATCH", photoApi(), { element: target.value || null }));
+document.addEventListener("submit", async (event) => {
+  const { source } = event.target.dataset;
+  if (!source) return;
+  event.preventDefault();
+  const input = event.target.querySelector("input");
+  const points = source === "two_points" ? await trace("Click each end of the known length. Scroll or pinch to zoom.", { most: 2 }) : undefined;
+  if (points !== null) send("POST", `${photoApi()}scale/`, { source, points: points?.flat(), ...(input && { [input.name]: withUnit(input) }) }).then(reopen);
 });
-
-findings.forEach(paint);
-const linked = findings.find(({ id }) => location.hash === `#finding-${id}`);
-if (linked) select(linked, { zoom: true });
-
-if (status === "waiting") {
-  setInterval(async () => {
-    const answer = await call("GET", api).catch(() => null);
-    if (answer && answer.data.outcome.status !== "waiting") location.reload();
-  }, 1000);
-}

@@ -1,0 +1,125 @@
+"""What makes an edit safe: it is done once, never over another person's, and can be undone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F, Max
+from django.utils import timezone
+
+from inspection.history import Conflict, editing, log
+from inspection.models import Comment, Decision, Defect, Edit, Finding, Photo, Survey
+from inspection.models.findings import GEOMETRY, MILLIMETRES
+from inspection.rating.photos import expire
+from ml import finding as measured
+from ml.errors import InputError
+
+# Millimetres are not among them: the scale may change before an edit is undone.
+MEASURED = (*(each.name for each in fields(measured.Finding) if each.name != "confidence"), "branches")
+
+
+@dataclass
+class Change:
+    """What an edit will do. It is worked out first, because measuring is too slow to do under a lock."""
+
+    text: Callable[[], str]  # Asked for last, when new findings have their labels.
+    # A finding as it was read, and the fields to set. `archived` stands for `archived_at`.
+    updates: dict[Finding, dict[str, Any]] = field(default_factory=dict)
+    added: list[Finding] = field(default_factory=list)
+    comment: str = ""
+
+
+def repeated(user: Any, key: UUID | None) -> Edit | None:
+    return Edit.objects.filter(made_by=user, key=key).first() if key else None
+
+
+def check_version(finding: Finding, seen: int | None) -> None:
+    if finding.archived_at or seen not in (None, finding.version):
+        last = finding.edits.select_related("made_by").order_by("pk").last()
+        if last is None:
+            raise Conflict(
+                f"{finding.defect} has meanwhile been replaced by a new analysis.", finding.version
+            )
+        done = "undone" if last.is_undone else "done"
+        raise Conflict(f"{last.made_by} has meanwhile {done} this: {last}", finding.version)
+
+
+def apply(survey: Survey, change: Change, user: Any, key: UUID | None = None) -> Edit:
+    with editing(survey):
+        if done := repeated(user, key):
+            return done
+        now = Finding.objects.defer(*GEOMETRY).in_bulk([finding.pk for finding in change.updates])
+        before = {}
+        for finding, values in change.updates.items():
+            check_version(now[finding.pk], finding.version)
+            if values.get("kind", finding.kind) != finding.kind:
+                values["defect_id"] = new_defects(survey.structure_id, [values["kind"]])[0].pk
+            before[finding.pk] = {name: name != "archived" and getattr(finding, name) for name in values}
+        defects = new_defects(survey.structure_id, [finding.kind for finding in change.added])
+        for finding, defect in zip(change.added, defects, strict=True):
+            finding.defect = defect
+            finding.save()
+            before[finding.pk] = {"archived": True}
+        added = {finding: {"verdict": finding.verdict, "box": finding.box} for finding in change.added}
+        findings = _write(change.updates | added, user)
+        edit = Edit.objects.create(survey=survey, key=key, text=change.text(), before=before, made_by=user)
+        edit.findings.set(findings)
+        if change.comment:
+            Comment.objects.create(finding=findings[0], text=change.comment, edit=edit, made_by=user)
+        log(survey, user, edit.text, _only_photo(findings))
+    return edit
+
+
+def undo(edit: Edit, user: Any) -> None:
+    """Doing it again does nothing more."""
+    with editing(edit.survey):
+        edit.refresh_from_db()
+        if edit.is_undone:
+            return
+        if edit.made_by != user:
+            raise InputError(f"Only {edit.made_by} can undo this.")
+        findings = list(edit.findings.select_related("photo").defer(*GEOMETRY))
+        if later := Edit.objects.filter(findings__in=findings, pk__gt=edit.pk, is_undone=False).last():
+            raise Conflict(f"This cannot be undone, because {later.made_by} has since done this: {later}", 0)
+        _write({finding: edit.before[str(finding.pk)] for finding in findings}, user)
+        edit.is_undone = True
+        edit.save(update_fields=["is_undone"])
+        log(edit.survey, user, f"Undid: {edit}", _only_photo(findings))
+
+
+def new_defects(structure_id: int, kinds: list[str]) -> list[Defect]:
+    """Call inside `changing`."""
+    numbers = dict(
+        Defect.objects.filter(structure=structure_id).order_by().values_list("kind").annotate(Max("number"))
+    )
+    defects = []
+    for kind in kinds:
+        numbers[kind] = numbers.get(kind, 0) + 1
+        defects.append(Defect(structure_id=structure_id, kind=kind, number=numbers[kind]))
+    return Defect.objects.bulk_create(defects)
+
+
+def _write(updates: dict[Finding, dict[str, Any]], user: Any) -> list[Finding]:
+    by_verdict: dict[str, list[int]] = {}
+    for finding, values in updates.items():
+        if "verdict" in values:
+            by_verdict.setdefault(values["verdict"], []).append(finding.pk)
+        if not (others := {name: value for name, value in values.items() if name != "verdict"}):
+            continue
+        if "archived" in others:
+            others["archived_at"] = timezone.now() if others.pop("archived") else None
+        for name, value in others.items():
+            setattr(finding, name, value)
+        finding.rescale(Photo.objects.select_related("calibration").get(pk=finding.photo_id).scale)
+        finding.save(update_fields=[*others, *MILLIMETRES])
+    for verdict, ids in by_verdict.items():
+        Finding.objects.filter(pk__in=ids).update(verdict=verdict)
+        Decision.objects.bulk_create(Decision(finding_id=pk, verdict=verdict, made_by=user) for pk in ids)
+    Finding.objects.filter(pk__in=[finding.pk for finding in updates]).update(version=F("version") + 1)
+    expire(photo__in={finding.photo_id for finding in updates})
+    return list(updates)
+
+
+def _only_photo(findings: list[Finding]) -> Photo | None:
+    return findings[0].photo if len({finding.photo_id for finding in findings}) == 1 else None
