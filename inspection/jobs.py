@@ -11,13 +11,13 @@ from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from inspection.models import Analysis, Job, Report, State
+from inspection.models import Analysis, Job, Report, State, Video
 from inspection.models.jobs import LOST_AFTER
 from inspection.rating.upkeep import catch_up
 from inspection.summary import changing
 from ml.errors import InputError
 
-QUEUES: dict[str, type[Job]] = {job.queue: job for job in (Analysis, Report)}
+QUEUES: dict[str, type[Job]] = {job.queue: job for job in (Analysis, Video, Report)}
 HEARTBEAT_EVERY_S = 5
 MAX_ATTEMPTS = 3
 
@@ -55,6 +55,17 @@ def run(model: type[AnyJob], pk: int, work: Callable[[AnyJob], None]) -> None:
 def finish(job: Job, **results: Any) -> bool:
     """False when the job was taken for lost and given to another worker, whose results then count."""
     return bool(_still_held(job).update(state=State.DONE, heartbeat_at=timezone.now(), **results))
+
+
+def note(job: Job, **progress: Any) -> bool:
+    """Save how far a long job has come. False when it is no longer this worker's."""
+    return bool(_still_held(job).update(heartbeat_at=timezone.now(), **progress))
+
+
+def pause(job: Job) -> None:
+    """Put a long job that has made progress at the back of its queue, with its attempts restored."""
+    if _still_held(job).update(state=State.QUEUED, attempts=0, nudged_at=timezone.now()):
+        nudge(job)
 
 
 def sweep(model: type[Job]) -> None:

@@ -33,6 +33,7 @@ class Metadata:
     longitude: float | None = None
     focal_length_px: float | None = None
     laser_range_m: float | None = None
+    rough_distance_m: float | None = None  # Tells near from far, but is too rough to give a scale.
     ground_mm_per_px: float | None = None  # An orthophoto's stated pixel size.
 
 
@@ -40,19 +41,31 @@ def read_metadata(image: Image.Image, size: tuple[int, int]) -> Metadata:
     """A missing, damaged or nonsensical tag is simply unknown: it never costs the user the photo."""
     exif = _tags(image.getexif)
     camera, gps = (_tags(partial(_directory, image, ifd)) for ifd in (IFD.Exif, IFD.GPSInfo))
-    latitude = _degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef), 90)
-    longitude = _degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef), 180)
-    if latitude is None or longitude is None or latitude == longitude == 0:  # 0, 0 is "no fix".
-        latitude = longitude = None
+    xmp = _xmp_fields(image.info.get("xmp"))
+    latitude, longitude = position(
+        _degrees(gps.get(GPS.GPSLatitude), gps.get(GPS.GPSLatitudeRef), 90),
+        _degrees(gps.get(GPS.GPSLongitude), gps.get(GPS.GPSLongitudeRef), 180),
+    )
+    if latitude is None:
+        latitude, longitude = _drone_position(xmp)
+    laser_range_m = _laser_range_m(xmp)
     return Metadata(
         orientation=int(_positive(exif.get(Base.Orientation)) or 1),
-        taken_at=_taken_at(camera),
+        taken_at=_taken_at(camera) or _created_at(xmp),
         latitude=latitude,
         longitude=longitude,
         focal_length_px=_focal_length_px(camera, size),
-        laser_range_m=_laser_range_m(image.info.get("xmp")),
+        laser_range_m=laser_range_m,
+        rough_distance_m=laser_range_m or _rough_distance_m(camera, xmp),
         ground_mm_per_px=_ground_mm_per_px(exif),
     )
+
+
+def position(latitude: float | None, longitude: float | None) -> tuple[float | None, float | None]:
+    """Both or neither. A receiver with no fix writes 0, 0."""
+    if latitude is None or longitude is None or latitude == longitude == 0:
+        return None, None
+    return (latitude, longitude) if abs(latitude) <= 90 and abs(longitude) <= 180 else (None, None)
 
 
 def _directory(image: Image.Image, ifd: int) -> dict[int, Any]:
@@ -105,17 +118,48 @@ def _focal_length_px(camera: dict[int, Any], size: tuple[int, int]) -> float | N
     return None
 
 
-def _laser_range_m(xmp: Any) -> float | None:
-    """DJI's rangefinder. Its `RelativeAltitude` is height above take-off, and is never used."""
-    if not isinstance(xmp, bytes):
-        return None
-    status, distance = (
-        re.search(rb"drone-dji:" + name + rb"""(?:=["']|>)([^"'<]*)""", xmp)
-        for name in (b"LRFStatus", b"LRFTargetDistance")
-    )
-    if distance is None or (status and status[1] != b"Normal"):
-        return None
-    return _positive(distance[1])
+def _xmp_fields(xmp: Any) -> dict[str, str]:
+    """The simple properties by prefixed name, whether written as attributes or as elements."""
+    text = xmp.decode(errors="replace") if isinstance(xmp, bytes) else ""
+    return dict(re.findall(r"""[<\s]([\w-]{1,40}:\w{1,60})(?:=["']|>)([^"'<]*)""", text))
+
+
+def _number(text: str | None) -> float | None:
+    with suppress(ValueError):
+        return float(text or "")
+    return None
+
+
+def _created_at(xmp: dict[str, str]) -> datetime | None:
+    """An editor's `CreateDate` may be that of its own file, so only a drone's counts."""
+    is_drone = any(name.startswith("drone-") for name in xmp)
+    with suppress(ValueError):
+        text = xmp.get("exif:DateTimeOriginal") or (xmp.get("xmp:CreateDate", "") if is_drone else "")
+        if "T" in text and (moment := datetime.fromisoformat(text)).year > 1970:  # Or the clock was unset.
+            return moment
+    return None
+
+
+def _drone_position(xmp: dict[str, str]) -> tuple[float | None, float | None]:
+    east = xmp.get("drone-dji:GpsLongitude") or xmp.get(
+        "drone-dji:GpsLongtitude"
+    )  # As older firmware has it.
+    return position(_number(xmp.get("drone-dji:GpsLatitude")), _number(east))
+
+
+def _laser_range_m(xmp: dict[str, str]) -> float | None:
+    """DJI's rangefinder. Its `RelativeAltitude` is height above take-off, and never gives a scale."""
+    is_sound = xmp.get("drone-dji:LRFStatus", "Normal") == "Normal"
+    return _positive(xmp.get("drone-dji:LRFTargetDistance")) if is_sound else None
+
+
+def _rough_distance_m(camera: dict[int, Any], xmp: dict[str, str]) -> float | None:
+    """Where the lens was focused, or the height of a drone that looks down."""
+    focus_m = _positive(camera.get(Base.SubjectDistance))
+    if focus_m and focus_m < 1000:  # Infinity is written as a huge number.
+        return focus_m
+    looks_down = (_number(xmp.get("drone-dji:GimbalPitchDegree")) or 0) < -70
+    return _positive(xmp.get("drone-dji:RelativeAltitude")) if looks_down else None
 
 
 def _ground_mm_per_px(tags: dict[int, Any]) -> float | None:

@@ -15,12 +15,15 @@ from assets.models import Element
 from assets.numbers import NumberField
 from assets.rest import IdFilter, Parent, ScopedViewSet, once_per_page
 from assets.units import parse_length
-from inspection import changes
+from inspection import assigning, changes
+from inspection.api.surveys import OptionalBoolean
 from inspection.models import Calibration, Photo, State, Survey
 from inspection.uploads import add_photo
 from inspection.wording import outcomes
 from ml.errors import InputError
 from ml.scale import Scale, sources
+
+LABELS = ("element", "span", "face", "is_overview")
 
 
 class ScaleSerializer(serializers.ModelSerializer[Calibration]):
@@ -31,6 +34,9 @@ class ScaleSerializer(serializers.ModelSerializer[Calibration]):
 
 class PhotoSerializer(serializers.ModelSerializer[Photo]):
     element = Parent(Element, allow_null=True, required=False)
+    is_overview = OptionalBoolean(
+        required=False, help_text="It shows the setting, and is no evidence of condition."
+    )
     state = serializers.ChoiceField(State.choices, source="analysis.state", read_only=True)
     reason = serializers.CharField(
         source="analysis.problem", read_only=True, help_text="Why it failed or is not usable."
@@ -55,10 +61,12 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
             "taken_at",
             "latitude",
             "longitude",
+            "video",
+            "video_time_s",
         ]
         fields = [
             *read_only_fields,
-            "element",
+            *LABELS,
             "state",
             "reason",
             "model",
@@ -77,17 +85,25 @@ class PhotoSerializer(serializers.ModelSerializer[Photo]):
         return {"status": outcome.status, "text": outcome.text}
 
     def update(self, instance: Photo, validated_data: dict[str, Any]) -> Photo:
-        element = validated_data.get("element")
-        if element and element.structure_id != instance.survey.structure_id:
-            raise serializers.ValidationError({"element": "This element is part of another structure."})
-        if "element" in validated_data:
-            changes.set_element(instance, element)
+        assigning.assign(instance.survey, [instance.pk], validated_data, self.context["request"].user)
+        instance.refresh_from_db()
         return instance
 
 
-class UploadSerializer(serializers.Serializer[Any]):
+class FileSerializer(serializers.Serializer[Any]):
     survey = Parent(Survey)
     file = serializers.FileField(allow_empty_file=True)
+
+    @classmethod
+    def read(cls, request: Request) -> dict[str, Any]:
+        upload = cls(data=request.data, context={"request": request})
+        upload.is_valid(raise_exception=True)
+        if len(request.FILES.getlist("file")) > 1:
+            raise serializers.ValidationError({"file": ["Send one file in each request."]})
+        return dict(upload.validated_data)
+
+
+class UploadSerializer(FileSerializer):
     mm_per_px = NumberField(partial(parse_length, stored="mm"), required=False, allow_null=True)
 
     def validate_mm_per_px(self, value: float | None) -> Scale | None:
@@ -114,29 +130,43 @@ class SetScaleSerializer(serializers.Serializer[Any]):
     length_mm = NumberField(partial(parse_length, stored="mm", often_thousands=True), required=False)
     distance_m = NumberField(partial(parse_length, stored="m"), required=False)
 
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if missing := [name for name in self.NEEDS[attrs["source"]] if name not in attrs]:
+            raise serializers.ValidationError({name: ["This field is required."] for name in missing})
+        return attrs
+
     def scale_for(self, photo: Photo) -> Scale | None:
         self.is_valid(raise_exception=True)
-        values = self.validated_data
-        if missing := [name for name in self.NEEDS[values["source"]] if name not in values]:
-            raise serializers.ValidationError({name: ["This field is required."] for name in missing})
-        match values["source"]:
-            case "given":
-                return sources.given(values["mm_per_px"])
-            case "two_points":
-                return sources.from_two_points(
-                    values["points"], values["length_mm"], (photo.width, photo.height)
-                )
-            case "distance":
-                return sources.from_distance(values["distance_m"], photo.focal_length_px)
-            case "automatic":
-                if not (photo.analysis and photo.analysis.found_scale):
-                    raise serializers.ValidationError({"source": ["No scale was found in this photo."]})
-                return Scale(**photo.analysis.found_scale)
-        return None
+        scale = _scale(self.validated_data, photo)
+        if scale is None and self.validated_data["source"] == "automatic":
+            raise serializers.ValidationError({"source": ["No scale was found in this photo."]})
+        return scale
+
+
+def scale_among_many(values: dict[str, Any], photo: Photo) -> Scale | None:
+    """From a `SetScaleSerializer`'s values. Where a distance gives no scale, the error names the photo."""
+    try:
+        return _scale(values, photo)
+    except InputError as error:
+        raise InputError(f"{photo}: {error}" if values["source"] == "distance" else str(error)) from error
+
+
+def _scale(values: dict[str, Any], photo: Photo) -> Scale | None:
+    match values["source"]:
+        case "given":
+            return sources.given(values["mm_per_px"])
+        case "two_points":
+            return sources.from_two_points(values["points"], values["length_mm"], (photo.width, photo.height))
+        case "distance":
+            return sources.from_distance(values["distance_m"], photo.focal_length_px)
+        case "automatic" if photo.analysis and photo.analysis.found_scale:
+            return Scale(**photo.analysis.found_scale)
+    return None
 
 
 class PhotoFilter(filters.FilterSet):
     survey = IdFilter()
+    video = IdFilter()
     sha256 = filters.CharFilter()
     state = filters.ChoiceFilter("analysis__state", choices=State.choices)
 
@@ -154,16 +184,12 @@ class PhotoViewSet(
     )
     def create(self, request: Request) -> Response:
         """Add one photo to a survey. 200: the survey already had it. 400 says why it is unreadable."""
-        upload = UploadSerializer(data=request.data, context={"request": request})
-        upload.is_valid(raise_exception=True)
-        if len(request.FILES.getlist("file")) > 1:
-            raise serializers.ValidationError({"file": ["Send one file in each request."]})
-        values = upload.validated_data
+        values = UploadSerializer.read(request)
         photo, added = add_photo(values["survey"], values["file"], request.user, values.get("mm_per_px"))
         return Response(self.get_serializer(photo).data, 201 if added else 200)
 
     def perform_destroy(self, instance: Photo) -> None:
-        changes.archive(instance)
+        assigning.remove(instance.survey, [instance.pk], self.request.user)
 
     @extend_schema(request=SetScaleSerializer)
     @action(["POST"], detail=True)
@@ -178,7 +204,7 @@ class PhotoViewSet(
     def retry(self, request: Request, pk: str) -> Response:
         """Queue a photo whose analysis failed again."""
         photo = self.get_object()
-        changes.retry(photo)
+        changes.retry(photo, request.user)
         return Response(self.get_serializer(photo).data)
 
     @extend_schema(responses={(200, "application/octet-stream"): OpenApiTypes.BINARY})

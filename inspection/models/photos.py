@@ -24,6 +24,9 @@ class Photo(Scoped):
     latitude = models.FloatField(null=True)
     longitude = models.FloatField(null=True)
     focal_length_px = models.FloatField(null=True)
+    rough_distance_m = models.FloatField(null=True, help_text="Tells near from far, but gives no scale.")
+    video = models.ForeignKey("inspection.Video", models.PROTECT, null=True, related_name="frames")
+    video_time_s = models.FloatField(null=True, help_text="For a frame, from the start of its video.")
     element = models.ForeignKey(Element, models.PROTECT, null=True, blank=True)
     span = models.CharField(max_length=50, blank=True)
     face = models.CharField(max_length=50, blank=True)
@@ -62,6 +65,9 @@ class Calibration(models.Model):
     source = models.CharField(max_length=20, choices=SOURCES)
     relative_error = models.FloatField()
     homography = models.JSONField(null=True)
+    is_provisional = models.BooleanField(
+        default=False, help_text="Given to many photos at once: a scale found in this one replaces it."
+    )
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

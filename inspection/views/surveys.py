@@ -1,24 +1,30 @@
 """A survey's page, with its uploads and their live results."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from assets.access import Role
 from assets.forms import EditForm
-from assets.models import Structure
+from assets.models import Portfolio, Structure
 from inspection import changes
-from inspection.models import Finding, Photo, RejectedFile, Survey
+from inspection.locating import strays_of
+from inspection.models import Finding, Photo, RejectedFile, Survey, Track, Video
+from inspection.pace import seconds_left
 from inspection.rating.quantities import METHOD, table_of
 from inspection.rating.structures import explained
 from inspection.summary import changing, summary_of
 from inspection.wording import outcomes
+from ml.errors import InputError
+from ml.video.containers import VIDEO_SUFFIXES
 
 
 class SurveyForm(EditForm):
@@ -37,22 +43,49 @@ def add(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
-    return _form_page(request, Survey.objects.get_for(request.user, pk, Role.INSPECTOR))
+    survey = Survey.objects.get_for(request.user, pk, Role.INSPECTOR)
+    return redirect(survey) if survey.is_signed and request.method == "GET" else _form_page(request, survey)
 
 
 def _form_page(request: HttpRequest, survey: Survey) -> HttpResponse:
     form = SurveyForm(request.POST or None, instance=survey, initial={} if survey.pk else {"date": None})
     if form.is_valid():
-        with changing(survey.structure_id):
-            # Posting the form twice, or again after going back, opens the survey that it made.
-            same = Survey.objects.live().filter(structure=survey.structure_id, **form.cleaned_data)
-            return redirect((survey.pk is None and same.first()) or form.save())
+        try:
+            return redirect(_save(form, request.user))
+        except InputError as error:
+            form.add_error(None, str(error))
     return render(request, "inspection/survey_form.html", {"form": form, "survey": survey})
 
 
+def _save(form: SurveyForm, user: Any) -> Survey:
+    survey = form.instance
+    if survey.pk:
+        with changes.describing(survey, user):
+            return form.save()
+    with changing(survey.structure_id):
+        # Posting the form twice, or again after going back, opens the survey that it made.
+        same = Survey.objects.live().filter(structure=survey.structure_id, **form.cleaned_data)
+        return same.exclude(stage=Survey.Stage.SIGNED).first() or form.save()
+
+
+def from_photos(request: HttpRequest) -> HttpResponse:
+    """Start with the photos, and be told which structure they show."""
+    can_edit = Portfolio.objects.visible_to(request.user, Role.INSPECTOR).exists()
+    return render(request, "inspection/from_photos.html", _upload_limits() | {"can_edit": can_edit})
+
+
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    context = _results(request, pk) | {"max_upload_bytes": settings.MAX_UPLOAD_BYTES}
+    context = _results(request, pk) | _upload_limits()
+    labels = Photo.objects.filter(survey__structure=context["structure"], archived_at=None)
+    for name in ("span", "face"):
+        context[f"{name}s"] = (
+            labels.exclude(**{name: ""}).order_by(name).values_list(name, flat=True).distinct()
+        )
     return render(request, "inspection/survey.html", context)
+
+
+def _upload_limits() -> dict[str, Any]:
+    return {"max_upload_bytes": settings.MAX_UPLOAD_BYTES, "video_suffixes": sorted(VIDEO_SUFFIXES)}
 
 
 def results(request: HttpRequest, pk: int) -> HttpResponse:
@@ -63,10 +96,13 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
 def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
     survey = Survey.objects.select_related("structure__portfolio").get_for(request.user, pk)
     summary = summary_of(survey)  # First, so that the last refresh shows every finished photo.
-    photos = Photo.objects.live().filter(survey=survey).select_related("analysis", "calibration")
+    photos = Photo.objects.live().filter(survey=survey).select_related("analysis", "calibration", "element")
     findings = Finding.objects.standing().filter(photo__survey=survey).for_lists().widest_first()
     photo_page = Paginator(photos, 48).get_page(request.GET.get("photos"))
     table, units = table_of(survey), survey.structure.portfolio.units
+    strays = strays_of(survey, request.user)
+    videos = Video.objects.filter(survey=survey, archived_at=None).defer("bookmark")
+    frames = Count("frames", filter=Q(frames__archived_at=None))
     return {
         "survey": survey,
         "structure": survey.structure,
@@ -77,9 +113,18 @@ def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
         "assessed_elements": explained(table.assessment, units),
         "summary": summary,
         "photo_page": photo_page,
-        "photos": outcomes(photo_page).items(),
+        "photos": [
+            (photo, said, strays.photos.get(photo.pk)) for photo, said in outcomes(photo_page).items()
+        ],
+        "photo_ids": list(photos.values_list("pk", flat=True)),
+        "strays": strays,
+        "videos": videos.annotate(frame_count=frames).order_by("name", "pk"),
+        "unpaired_tracks": Track.objects.filter(survey=survey, video=None).defer("points"),
+        "seconds_left": seconds_left(survey)
+        if summary.photos_waiting and not summary.videos_waiting
+        else None,
         "page": Paginator(findings, 25).get_page(request.GET.get("page")),
-        "can_edit": survey.allows(request.user, Role.INSPECTOR),
+        "can_edit": not survey.is_signed and survey.allows(request.user, Role.INSPECTOR),
     }
 
 
@@ -87,13 +132,17 @@ def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
 def archive(request: HttpRequest, pk: int) -> HttpResponse:
     survey = Survey.objects.get_for(request.user, pk, Role.INSPECTOR, archived_too=True)
     restore = "restore" in request.POST
-    changes.archive(survey, restore=restore)
-    messages.success(request, f"{'Restored' if restore else 'Archived'} {survey}.")
+    try:
+        changes.archive(survey, request.user, restore=restore)
+        messages.success(request, f"{'Restored' if restore else 'Archived'} {survey}.")
+    except InputError as error:
+        messages.error(request, str(error))
     return redirect(survey.structure)
 
 
 @require_POST
 def dismiss(request: HttpRequest, pk: int) -> HttpResponse:
     rejected = RejectedFile.objects.get_for(request.user, pk, Role.INSPECTOR)
-    changes.dismiss(rejected)
+    with suppress(InputError):  # It has been signed, which the refresh will show.
+        changes.dismiss(rejected, request.user)
     return HttpResponse(status=204, headers={"HX-Trigger": "survey-changed"})

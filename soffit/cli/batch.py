@@ -17,12 +17,12 @@ _OTHER_PICTURES = frozenset({".arw", ".avif", ".bmp", ".cr2", ".cr3", ".dng", ".
 _OWN_OUTPUTS = (".mask.png", ".overlay.jpg")
 
 
-def photo_files(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and the pictures at any depth in the folders named, each once."""
+def photo_files(paths: Iterable[Path], also: frozenset[str] = frozenset()) -> list[Path]:
+    """The files named, and the pictures at any depth in the folders, each once. `also` are more suffixes."""
     files: dict[Path, Path] = {}
     for path in paths:
         inside = [file for file in sorted(path.rglob("*")) if _is_visible(file, path)]
-        found = [file for file in inside if file.suffix.lower() in SUFFIXES | _OTHER_PICTURES]
+        found = [file for file in inside if file.suffix.lower() in SUFFIXES | _OTHER_PICTURES | also]
         if others := sorted(set(inside) - set(found)):
             names = ", ".join(file.name for file in others[:5]) + (", ..." if len(others) > 5 else "")
             say(f"{path}: passed over {len(others)} files that are not pictures ({names}).")

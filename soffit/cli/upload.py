@@ -1,18 +1,17 @@
 """`soffit upload`: send a survey to a server. Run again, it sends only what is missing."""
 
-import hashlib
 import json
-import os
 import sys
 import time
 from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 from tqdm import tqdm
 
 from ml.errors import InputError
+from ml.video.containers import TRACK_SUFFIX, VIDEO_SUFFIXES
 from soffit.cli.batch import Failures, photo_files, say
 
 if TYPE_CHECKING:
@@ -38,40 +37,35 @@ def upload(
     mm_per_px: float | None,
     wait: bool,
 ) -> None:
-    """Send photos, or folders of them, to the structure's survey of that date."""
+    """Send photos, videos and DJI subtitles, or folders of them, to the structure's survey of that date."""
     from ml.scale.sources import given
     from soffit.cli.client import Client, Refused
+    from soffit.cli.sending import Sender
 
-    scale = {} if mm_per_px is None else {"mm_per_px": given(mm_per_px).mm_per_px}
-    files = photo_files(paths)
+    if mm_per_px is not None:
+        given(mm_per_px)  # It raises for an impossible one, before anything is sent.
+    files = photo_files(paths, VIDEO_SUFFIXES | {TRACK_SUFFIX})
     if not any(file.is_file() for file in files):
         raise InputError(f"There is no such file or folder: {files[0]}")
     client = Client(server, token)
     survey = _survey(client, reference, portfolio, day.date() if day else date.today())
-    held = {photo["sha256"]: photo for photo in client.every("photos/", survey=survey)}
     failures, uploaded, duplicates = Failures(), 0, 0
-    for file in tqdm(files, "Uploading", unit="photo"):
-        try:
-            with file.open("rb") as stream:
-                digest = hashlib.file_digest(stream, "sha256").hexdigest()
-                if (photo := held.get(digest)) and photo["state"] != "failed":  # Resending retries it.
-                    _match_scale(client, file, photo, mm_per_px)
-                    duplicates += 1
-                    continue
-                fields = {"survey": survey, **scale}
-                held[digest] = client.post(
-                    "photos/",
-                    data=fields,
-                    files={"file": (os.fsencode(file.name).decode(errors="replace"), stream)},
-                )
-                uploaded += 1
-        except Refused as refusal:
-            failures.add(file, refusal)
-        except OSError as error:
-            failures.add(file, error.strerror)
+    refused = set()
+    total = sum(file.stat().st_size for file in files if file.is_file())
+    with tqdm(desc="Uploading", total=total, unit="B", unit_scale=True) as bar:
+        sender = Sender(client, survey, mm_per_px, bar.update)
+        for file in files:
+            try:
+                is_new = sender.send(file)
+                uploaded, duplicates = uploaded + is_new, duplicates + (not is_new)
+            except Refused as refusal:
+                failures.add(file, refusal)
+                refused.add(file.name)
+            except OSError as error:
+                failures.add(file, error.strerror)
     counts = {"survey": survey, "uploaded": uploaded, "duplicates": duplicates, "rejected": failures.count}
     if wait:
-        _wait(client, survey, failures)
+        _wait(client, survey, failures, refused)
     click.echo(json.dumps(counts))
     sys.exit(1 if failures.count else 0)
 
@@ -84,34 +78,26 @@ def _survey(client: "Client", reference: str, portfolio: int | None, day: date) 
         ids = ", ".join(str(structure["portfolio"]) for structure in structures)
         raise InputError(f"Portfolios {ids} each have a structure {reference!r}. Choose with --portfolio.")
     key = {"structure": structures[0]["id"], "date": day.isoformat()}
-    return int(
-        (client.every("surveys/", **key) or [client.post("surveys/", json=key)])[-1]["id"]
-    )  # The first made.
+    unsigned = [survey for survey in client.every("surveys/", **key) if survey.get("stage") != "signed"]
+    return int((unsigned or [client.post("surveys/", json=key)])[-1]["id"])  # The first made.
 
 
-def _match_scale(client: "Client", file: Path, photo: dict[str, Any], mm_per_px: float | None) -> None:
-    """A photo sent earlier with no scale gets this one. A scale that it has may be a person's work."""
-    if mm_per_px is None:
-        return
-    if photo["scale"] is None:
-        client.post(f"photos/{photo['id']}/scale/", json={"source": "given", "mm_per_px": mm_per_px})
-    elif photo["scale"]["mm_per_px"] != mm_per_px:
-        say(f"{file}: keeps its scale of {photo['scale']['mm_per_px']:g} mm per pixel.")
-
-
-def _wait(client: "Client", survey: int, failures: Failures) -> None:
+def _wait(client: "Client", survey: int, failures: Failures, refused: set[str]) -> None:
     warned = False
     with tqdm(desc="Analysing", unit="photo") as bar:
         while True:
             progress = client.get(f"surveys/{survey}/")["progress"]
             bar.total = progress["photos"]
-            bar.update(progress["photos"] - progress["waiting"] - bar.n)
+            bar.update(progress["analysed"] + progress["failed"] - bar.n)
             if not progress["waiting"]:
                 break
             if progress["stalled"] and not warned:
                 say("No worker seems to be running on the server. Still waiting.")
                 warned = True
             time.sleep(0.3)
+    for video in client.every("videos/", survey=survey):
+        if video["state"] == "failed" and video["name"] not in refused:
+            failures.add(video["name"], video["reason"])
     for photo in client.every("photos/", survey=survey):
         if photo["state"] == "failed":
             failures.add(photo["name"], photo["reason"])

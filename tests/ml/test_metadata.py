@@ -103,3 +103,15 @@ def test_a_geotiff_gives_its_pixel_size(units, mm_per_px):
 @pytest.mark.parametrize("keys", [{1024: 2}, {1024: 1, 3072: 3857, 3076: 9001}], ids=["degrees", "mercator"])
 def test_units_that_are_not_lengths_on_the_ground_give_none(keys):
     assert found_in(geotiff(keys)) is None
+
+
+def test_a_drones_xmp_gives_what_exif_lacks():
+    xmp = (
+        b'<rdf:Description xmp:CreateDate="2026-05-04T09:30:00+02:00" drone-dji:GpsLatitude="+12.5"\n'
+        b' drone-dji:GimbalPitchDegree="-90.0" drone-dji:RelativeAltitude="+30.5">'
+        b"<drone-dji:GpsLongtitude>-3.25</drone-dji:GpsLongtitude></rdf:Description>"
+    )
+    metadata = photo_with(xmp=xmp).metadata
+    assert (metadata.latitude, metadata.longitude, metadata.rough_distance_m) == (12.5, -3.25, 30.5)
+    assert (metadata.taken_at.isoformat(), metadata.laser_range_m) == ("2026-05-04T09:30:00+02:00", None)
+    assert photo_with(gps=WEST, xmp=xmp).metadata.latitude == pytest.approx(39.051333)

@@ -17,9 +17,13 @@ export async function call(method, url, body) {
   const response = await fetch(url, { method, headers, body }).catch(() => {
     throw new ApiError("The server could not be reached.");
   });
-  const data = await response.json().catch(() => null);
-  if (response.ok) return { status: response.status, data };
-  if (response.status === 401) throw new ApiError("You are signed out. Reload the page and sign in.", 401);
-  const reasons = data ? Object.values(data).flat().join(" ") : `The server answered ${response.status}.`;
-  throw new ApiError(reasons, response.status, Object.keys(data ?? {}));
+  return answerOf(response.status, await response.json().catch(() => null));
+}
+
+/** What `call` returns or throws, for a request that was made another way. */
+export function answerOf(status, data) {
+  if (status >= 200 && status < 300) return { status, data };
+  if (status === 401) throw new ApiError("You are signed out. Reload the page and sign in.", 401);
+  const words = (value) => (value && typeof value === "object" ? Object.values(value).map(words).join(" ") : value);
+  throw new ApiError(data ? words(data) : `The server answered ${status}.`, status, Object.keys(data ?? {}));
 }
