@@ -11,6 +11,7 @@ from inspection.history import editing, log
 from inspection.models import Analysis, Finding, Photo, State, Survey
 from inspection.pictures import read_original, store_copy
 from inspection.rating.photos import expire
+from inspection.reports import close_ups
 from inspection.review.reanalysis import merge_in
 from inspection.summary import changing
 from ml.arrays import Rgb
@@ -64,6 +65,7 @@ def analyse(analysis: Analysis) -> None:
             found_scale=result.scale and result.scale.as_json(),
         ):
             _record(analysis, result, decoded.pixels)
+    close_ups.prepare(analysis.photo, decoded.pixels)
 
 
 def _record(analysis: Analysis, result: "Result", pixels: Rgb) -> None:

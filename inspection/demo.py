@@ -1,6 +1,6 @@
 """A small portfolio of synthetic surveys. Its photos are uploaded and analysed like any others."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import cv2
 import numpy as np
@@ -46,15 +46,28 @@ ELEMENTS: dict[str, dict[str, tuple[str, float, str, list[float] | None]]] = {
     "DEMO-3": {"deck": (REINFORCED, 75, "m2", [75, 0, 0, 0])},
 }
 
+# By reference: title, priority, days until it is due, quantity, unit and rate.
+ACTIONS = {
+    "DEMO-1": [
+        ("Inject the cracks in the soffit", "high", 90, 6, "m", 140),
+        ("Photograph the parapet again, and the abutment with a scale", "normal", 30, 2, "h", 85),
+    ],
+}
+
 
 def load_demo() -> None:
     """Loading it again adds only what is missing."""
     portfolio, _ = Portfolio.objects.get_or_create(is_demo=True, defaults={"name": "Demo (synthetic)"})
     for number, (reference, name, kind, latitude, longitude, photos) in enumerate(STRUCTURES):
         details = {"name": name, "kind": kind, "latitude": latitude, "longitude": longitude}
-        structure, _ = Structure.objects.get_or_create(
+        structure, is_new = Structure.objects.get_or_create(
             portfolio=portfolio, reference=reference, defaults=details
         )
+        for title, priority, days, quantity, unit, rate in ACTIONS.get(reference, []) if is_new else []:
+            due_on = date.today() + timedelta(days)
+            structure.actions.create(
+                title=title, priority=priority, due_on=due_on, quantity=quantity, unit=unit, rate=rate
+            )
         if not photos:
             continue
         survey = structure.surveys.order_by("pk").first() or Survey.objects.create(

@@ -2,13 +2,13 @@ from celery import shared_task
 
 from inspection import analysing, jobs
 from inspection.models import Analysis, Report, Video
-from inspection.reports import close_ups, survey_report
+from inspection.reports import survey_report
 from inspection.videos import frames
 
 
 @shared_task
 def analyse_photo(analysis_id: int) -> None:
-    jobs.run(Analysis, analysis_id, _analyse_and_prepare)
+    jobs.run(Analysis, analysis_id, analysing.analyse)
 
 
 @shared_task
@@ -19,8 +19,3 @@ def take_frames(video_id: int) -> None:
 @shared_task
 def build_report(report_id: int) -> None:
     jobs.run(Report, report_id, survey_report.build)
-
-
-def _analyse_and_prepare(analysis: Analysis) -> None:
-    analysing.analyse(analysis)  # It has finished the job, so nothing that fails below can undo it.
-    close_ups.prepare(analysis.photo)

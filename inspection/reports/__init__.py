@@ -1,1 +1,1 @@
-"""PDF output: survey reports and the marker sheet."""
+"""What leaves Soffit as a file: reports, exports of findings, and the marker sheet."""
