@@ -222,7 +222,7 @@ def latest_surveys(structure_id: int) -> list[Survey]:
     """Those of the last day with any upload, latest first. One dated ahead hides none of them."""
     photos = Photo.objects.filter(survey=OuterRef("pk"), archived_at=None)
     uploads = Exists(photos) | Exists(RejectedFile.objects.filter(survey=OuterRef("pk")))
-    uploads |= Exists(Video.objects.unread().filter(survey=OuterRef("pk")))
+    uploads |= Q(Exists(Video.objects.unread().filter(survey=OuterRef("pk"))))
     surveys = list(Survey.objects.filter(uploads, structure=structure_id, archived_at=None))
     last_day = max((each.date for each in surveys if each.date <= timezone.localdate()), default=date.min)
     return [survey for survey in surveys if survey.date >= last_day]

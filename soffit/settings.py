@@ -154,6 +154,7 @@ SPECTACULAR_SETTINGS = {
         "ActionStatus": "inspection.models.Action.Progress",
         "SurveyOutcome": "assets.models.Status",
         "DefectKind": "inspection.models.findings.KINDS",
+        "JobState": "inspection.models.State",
     },
 }
 

@@ -42,7 +42,7 @@ def follow(before: Plane, after: Plane) -> tuple[Move, float] | None:
     start = grid(before.shape, 0.06, 12).astype(np.float32)
     end, found, _ = cv2.calcOpticalFlowPyrLK(before, after, start, start.copy(), **_FLOW)
     back, returned, _ = cv2.calcOpticalFlowPyrLK(after, before, end, end.copy(), **_FLOW)
-    sure = (found & returned).ravel().astype(bool) & (np.linalg.norm(back - start, axis=1) < 1)
+    sure = np.logical_and(found, returned).ravel() & (np.linalg.norm(back - start, axis=1) < 1)
     move = _fit(end[sure], start[sure])
     if move is None:
         is_blank = cv2.absdiff(before, after).mean() < 1.5  # A lens cap or the sky.
@@ -74,8 +74,8 @@ def _agree(first: Plane, second: Plane, move: Move) -> bool:
         cv2.GaussianBlur(each, (0, 0), 2) - cv2.GaussianBlur(each, (0, 0), 8)
         for each in (first.astype(np.float32), second.astype(np.float32))
     )
-    a, overlap = (cv2.warpAffine(each, move[:2], size) for each in (a, np.ones_like(a)))
-    b *= overlap
+    a, overlap = (np.asarray(cv2.warpAffine(each, move[:2], size), float) for each in (a, np.ones_like(a)))
+    b = b * overlap
     both, of_a, of_b = (cv2.blur(product, (25, 25)) for product in (a * b, a * a, b * b))
     has_detail = (overlap > 0.99) & (of_a + of_b > 0.1)
     return bool(has_detail.any() and (both > 0.6 * np.sqrt(np.abs(of_a * of_b)))[has_detail].mean() > 0.85)
