@@ -11,8 +11,8 @@ from django.db.models.functions import Cast, Length
 from django.http import FileResponse
 from django.utils import timezone
 
-from assets import index, spreadsheets
-from assets.importing.fields import CONTINUATION, EXPORTED, OWN_PREFIX, PLAIN, RESERVED
+from assets import index, schedule, spreadsheets
+from assets.importing.fields import CONTINUATION, DERIVED, EXPORTED, OWN_PREFIX, PLAIN, RESERVED
 from assets.importing.places import line_as_wkt
 from assets.models import ColumnSet, ExtraColumns, Rating, Structure
 from assets.models.conditions import COMPONENTS
@@ -61,27 +61,29 @@ class _Export:
         )
         self._extras = list(dict.fromkeys(name for names in self._names.values() for name in names))
         self._last = ["portfolio__name"] if len(portfolios) > 1 else []
-        self.header = [*EXPORTED, *["portfolio"] * len(self._last), *map(_title, self._extras)]
+        self.header = [*EXPORTED, *DERIVED, *["portfolio"] * len(self._last), *map(_title, self._extras)]
 
     def rows(self) -> Iterator[tuple[list[Any], float | None, float | None, Any]]:
         """Each structure's cells for the header, its latitude, its longitude and its line."""
         plain = ("reference", *PLAIN)
         others = ("pk", "latitude", "longitude", "line", "extra__columns", "extra__packed")
+        derived = ("summary__inspected_on", "summary__suggested", "portfolio__interval_months")
         unrated = [None] * (2 + len(COMPONENTS))
         for batch in self._batches:
             ratings = Rating.objects.filter(structure__in=batch)
             in_force: dict[int, list[Any]] = {}
             for pk, *rating in ratings.values_list("structure", "date", "condition", *COMPONENTS):
                 in_force.setdefault(pk, rating)
-            found = (
-                Structure.objects.filter(pk__in=batch).order_by().values_list(*others, *plain, *self._last)
-            )
-            by_id = {row[0]: row for row in found}
-            for pk, latitude, longitude, line, columns, packed, *cells in map(by_id.__getitem__, batch):
+            structures = Structure.objects.filter(pk__in=batch).order_by()
+            by_id = {row[0]: row for row in structures.values_list(*others, *derived, *plain, *self._last)}
+            for pk, latitude, longitude, line, columns, packed, *rest in map(by_id.__getitem__, batch):
+                surveyed, suggested, usual_months, *cells = rest
+                inspected, months = (cells[plain.index(name)] for name in ("inspected_on", "interval_months"))
+                due = schedule.due_on(schedule.latest(inspected, surveyed), months or usual_months)
                 if columns and columns not in self._names:  # It was edited a moment ago.
                     self._names[columns] = ColumnSet.objects.get(pk=columns).names
                 extras = ExtraColumns.unpack(self._names[columns], packed) if columns else {}
-                cells[len(plain) : len(plain)] = in_force.get(pk, unrated)
+                cells[len(plain) : len(plain)] = [*in_force.get(pk, unrated), due, suggested]
                 yield [*cells, *map(extras.get, self._extras)], latitude, longitude, line
 
 

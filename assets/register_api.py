@@ -16,7 +16,7 @@ from rest_framework.views import APIView
 from assets import exporting
 from assets.access import Role
 from assets.importing import uploads
-from assets.importing.options import DATE_ORDERS, DECIMAL_MARKS, Options, Refusal
+from assets.importing.options import DATE_ORDERS, DECIMAL_MARKS, MOST_CHANGES, Options, Refusal
 from assets.importing.run import import_register
 from assets.index.filters import Filters
 from assets.models import Portfolio, StructureKind
@@ -60,6 +60,14 @@ class RejectedRowSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField()
 
 
+class ImportChangeSerializer(serializers.Serializer[Any]):
+    reference = serializers.CharField()
+    name = serializers.CharField()
+    field = serializers.CharField()
+    old = serializers.CharField()
+    new = serializers.CharField()
+
+
 class ImportOutcomeSerializer(serializers.Serializer[Any]):
     created = serializers.IntegerField()
     updated = serializers.IntegerField()
@@ -67,6 +75,8 @@ class ImportOutcomeSerializer(serializers.Serializer[Any]):
     rejected = serializers.IntegerField()
     unplaced = serializers.IntegerField()
     rejections = RejectedRowSerializer(many=True)
+    changes = ImportChangeSerializer(many=True, help_text=f"The worst {MOST_CHANGES}, the worst first.")
+    withheld = ImportChangeSerializer(many=True, help_text="Each worse scour or posting that is not taken.")
     notes = serializers.ListField(child=serializers.CharField())
     columns = serializers.DictField(child=serializers.CharField(), help_text="Each field's header.")
     extra_columns = serializers.ListField(child=serializers.CharField())

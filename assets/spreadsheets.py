@@ -19,8 +19,14 @@ CONTENT_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|t?ember|ober)?"
+_ALTERED = (
+    r"0\d+(?:\.\d+)?|\d{12,}|\d+(?:\.\d+)?e[-+]?\d+|-?\d*\.\d*0|-?\.\d+|\d+\.",  # Numbers that lose digits.
+    r"\d+(?:[-/:]\d+){1,2}|\d+\.\d+\.\d+|\d+ \d+/\d+|\(\d+\)",  # Dates, times, fractions and debts.
+    rf"{_MONTH}[-/ ]?\d+(?:[-/, ]+\d+)?|\d+[-/ ]?{_MONTH}(?:[-/ ]?\d+)?",
+)
 # What a spreadsheet would run, or turn into another number or a date. A plain negative number is safe.
-_FRAGILE = re.compile(r"'*(?:[=+@\t\r]|-(?!\d+(?:\.\d+)?\Z)|(?:0\d+|\d{12,}|\d+[Ee]\d+|\d+[-/]\d+)\Z)")
+_FRAGILE = re.compile(rf"'*(?:[=+@\t\r]|-(?!\d+(?:\.\d+)?\Z)|(?:{'|'.join(_ALTERED)})\Z)", re.I)
 
 
 def download(name: str, format: str, header: Sequence[str], rows: Rows) -> FileResponse:

@@ -16,11 +16,15 @@ PLAIN = (
     *("name", "kind", "material", "year_built", "length_m", "area_m2", "scour", "posting", "traffic"),
     *("detour_km", "inspected_on", "interval_months"),
 )
+# A cell of one of these that cannot be read is no reason to lose the structure.
+MINOR = ("year_built", "length_m", "area_m2", "traffic", "detour_km", "interval_months")
 # An export's columns. A file that has them all is one, and its other headers are not matched.
 EXPORTED = ("reference", *PLAIN, "rated_on", "condition", *RATINGS)
-RESERVED = (*EXPORTED, "latitude", "longitude", "geometry", "portfolio")
+DERIVED = ("due_on", "suggested_condition")  # An export has these too, and an import passes over them.
+RESERVED = (*EXPORTED, *DERIVED, "latitude", "longitude", "geometry", "portfolio")
 OWN_PREFIX = "own: "  # In an export, before an owner's column whose name is reserved.
 CONTINUATION = re.compile(r"geometry \d+")  # The rest of a line that is too long for a cell.
+ROW_NUMBERS = ("fid", "objectid", "oid", "ogcfid", "gid", "no", "row", "index", "column1")
 
 _LENGTHS = {
     **dict.fromkeys(("m", "metres", "meters", "metros", "meter", "metri", "米"), 1.0),
@@ -39,7 +43,10 @@ UNITS = {
     "length_m": _LENGTHS,
     "area_m2": _AREAS | {"sf": 0.3048**2},
     "detour_km": {name: size / 1000 for name, size in _LENGTHS.items()},
-    "interval_months": {"months": 1.0, "month": 1.0, "years": 12.0, "year": 12.0, "yrs": 12.0},
+    "interval_months": {
+        **dict.fromkeys(("months", "month", "mo", "mos", "mths"), 1.0),
+        **dict.fromkeys(("years", "year", "yrs", "yr"), 12.0),
+    },
 }
 
 
@@ -107,7 +114,11 @@ FIELDS = {
         "prufdatum,letzte prufung,data ispezione,inspectiedatum,检查日期",
     ),
     "rated_on": Field("Date of the rating", "rating date"),
-    "interval_months": Field("Inspection interval", "inspection interval,interval,inspection frequency"),
+    "interval_months": Field(
+        "Inspection interval",
+        "inspection interval,interval,inspection frequency,inspection freq,inspection cycle,"
+        "months between inspections,years between inspections",
+    ),
     "material": Field("Material", "main material,materiau,materiale,materiaal,baustoff,材料"),
     "year_built": Field(
         "Year built",
@@ -167,6 +178,7 @@ def unit_in(header: str, name: str) -> float | None:
     words = re.findall(r"[^\W_]+", fold(re.sub("(?<=[a-z])(?=[A-Z])", " ", header)))
     endings = ["".join(words[-2:]), "".join(words[-1:])]
     endings += [squeezed(header).removeprefix(squeezed(known)) for known in FIELDS[name].headers.split(",")]
+    endings += words if name == "interval_months" else []
     return next((UNITS[name][ending] for ending in endings if ending in UNITS[name]), None)
 
 

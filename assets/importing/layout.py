@@ -1,14 +1,17 @@
 """What each column holds and how it is written, decided from the whole file before any row is taken."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 from assets.importing import fields, nbi, values
-from assets.importing.fields import COORDINATES, ENDS, FIELDS, PLACE
+from assets.importing.fields import COORDINATES, ENDS, FIELDS, PLACE, RATINGS
 from assets.importing.options import DATE_ORDERS, DECIMAL_MARKS, Options, Outcome, Refusal, Unreadable
 from assets.importing.places import System, in_degrees, shape_of
 from assets.importing.tables import Table
@@ -34,8 +37,21 @@ class Layout:
     is_export: bool = False
     translate: Callable[[list[str]], list[str] | None] | None = None
 
+    @cached_property
+    def extra_cells(self) -> Callable[[list[str]], Sequence[str]]:
+        places = list(self.extras.values())
+        return itemgetter(*places) if len(places) > 1 else lambda cells: [cells[at] for at in places]
+
+    @cached_property
+    def typed_columns(self) -> list[tuple[str, int, Callable[[str], Any]]]:
+        return [(name, self.columns[name], read) for name, read in self.readers.items()]
+
+    @cached_property
+    def _place_columns(self) -> list[tuple[str, int]]:
+        return [(name, self.columns[name]) for name in PLACE if name in self.columns]
+
     def place_cells(self, cells: list[str]) -> dict[str, str]:
-        found = {name: cells[self.columns[name]] for name in PLACE if name in self.columns}
+        found = {name: cells[at] for name, at in self._place_columns}
         if self.continuations and "geometry" in found:
             found["geometry"] += "".join(cells[at] for at in self.continuations)
         return found
@@ -64,11 +80,14 @@ def decide(table: Table, options: Options, units: str, outcome: Outcome) -> Layo
         title = outcome.columns.pop("reference")
         outcome.note(f"The column {title!r} does not tell the rows apart, so it is only kept.")
         del layout.columns["reference"]
+    # A file rates all its components on one scale.
+    best = max((n for name in RATINGS for n in _bare_numbers(evidence[name]) if n <= 9), default=9)
+    best = 9 if any(map(options.columns.get, RATINGS)) else best
     for name in [name for name in _TYPED if name in layout.columns]:
         title = layout.header[layout.columns[name]]
         is_sure = layout.is_export or layout.translate or name in options.columns
-        if not is_sure and not _is_mostly_readable(name, evidence[name]):
-            outcome.note(f"The column {title!r} does not hold what Soffit means by that, so it is only kept.")
+        if not is_sure and (doubt := _doubt(name, title, evidence[name], best)):
+            outcome.note(f"The column {title!r} {doubt}")
             del layout.columns[name], outcome.columns[name]
             continue
         style = _style(name, title, evidence, options, layout.is_export)
@@ -174,6 +193,30 @@ def _is_a_class(table: Table, layout: Layout) -> bool:
     return unusable == len(rows) > 0 or unusable > max(3, len(rows) / 2)
 
 
+def _doubt(name: str, title: str, evidence: _Evidence, best_rating: float) -> str:
+    """Why a column with a field's name is only kept as text, if it is."""
+    if not _is_mostly_readable(name, evidence):
+        return "does not hold what Soffit means by that, so it is only kept."
+    if name in RATINGS and best_rating <= 5 and not re.search(r"\b0\D{1,4}9\b", title):
+        return (
+            "never exceeds 5, so it may be a scale on which 1 is best, and is only kept. "
+            f"If it runs from 0 (failed) to 9, choose it as the column for {name}."
+        )
+    words = {fields.squeezed(text) for text in evidence.cells if text.lower() not in values.BLANKS}
+    if name == "condition" and words and (words <= {"p", "f"} or words & {"pass", "passed"}):
+        return "may mean pass and fail, so it is only kept. If not, choose it as the column for condition."
+    is_short = 0 < max(_bare_numbers(evidence), default=0) <= 6
+    if name == "interval_months" and is_short and not fields.unit_in(title, name):
+        return "could be in years or months, so it is only kept. Add (years) or (months) to its header."
+    return ""
+
+
+def _bare_numbers(evidence: _Evidence) -> Iterator[float]:
+    for text in evidence.cells:
+        with suppress(Unreadable):
+            yield values.number(text, ".")
+
+
 def _is_mostly_readable(name: str, evidence: _Evidence) -> bool:
     """A column called "Condition" may hold a scale of the owner's own."""
     readers = [values.reader(name, style) for style in (DATE_ORDERS if name in values.DATES else ["."])]
@@ -187,7 +230,7 @@ def _is_mostly_readable(name: str, evidence: _Evidence) -> bool:
             if name == "condition" and len(text) == 1 and text.isalpha():  # Among A to F, F is not fair.
                 return False
             unread += count
-        elif results[0] is not None:
+        elif results[0] not in (None, values.NO_COMPONENT):
             read += count
     # "Type" may be a type of bridge, such as "arch". Any known word shows that it is not.
     return not unread or (read > 0 if name in ("kind", "material") else read >= unread)
@@ -254,6 +297,8 @@ def _check_positions(table: Table, layout: Layout, outcome: Outcome) -> None:
 
 def _keep_the_rest(layout: Layout, evidence: dict[str, _Evidence], filled: set[int]) -> None:
     used = {*layout.columns.values(), *layout.continuations}
+    if set(fields.DERIVED) <= set(layout.header) or layout.is_export:
+        used |= {at for at, title in enumerate(layout.header) if title in fields.DERIVED}
     for name in {"kind", "material"} & layout.columns.keys():
         if any(text and fields.squeezed(text) not in WORDS[name] for text in evidence[name].cells):
             used.discard(layout.columns[name])  # Its own words say more than "other".

@@ -13,7 +13,7 @@ from django.utils import timezone
 from assets.importing import delimited
 from assets.importing.fields import squeezed
 from assets.importing.options import Outcome, Unreadable
-from assets.importing.values import Exact, day, full_year, number
+from assets.importing.values import Exact, day, first_day, full_year, number
 
 NUMBER, STATE = "STRUCTURE_NUMBER_008", "STATE_CODE_001"
 # Each field, and the title of the cell that `translator` adds for it.
@@ -71,6 +71,7 @@ _POSTING = {
     **{"A": "open", "B": "recommended"},
 }
 _PACKED_ANGLE = re.compile(r"-?[0-9]{0,9}")
+_ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _EAST = ("66", "69")  # Guam and the Northern Marianas.
 _SOUTH = "60"  # American Samoa.
 
@@ -99,6 +100,7 @@ def split(line: str, separator: str, width: int) -> list[str]:
     return list(map(str.strip, pieces))
 
 
+@lru_cache(maxsize=2**8)
 def state_code(text: str) -> str:
     """Some files add the region as a third digit, and spreadsheets drop a leading zero."""
     return _NUMBER_FORMATTING.sub("", text).zfill(2)[:2] if text else ""
@@ -117,7 +119,8 @@ def translator(header: list[str], outcome: Outcome) -> Callable[[list[str]], lis
         for at in texts:
             if cells[at][:1] == cells[at][-1:] == "'":
                 cells[at] = cells[at][1:-1].strip()
-        item = blanks | {name: cells[at] for name, at in places.items()}
+        item = blanks.copy()
+        item.update(zip(places, map(cells.__getitem__, places.values()), strict=True))
         for name in _CODES:
             if not item[name].isalnum():  # It has been through a spreadsheet: 7.0, or 39,460,947.
                 item[name] = _NUMBER_FORMATTING.sub("", item[name])
@@ -126,6 +129,8 @@ def translator(header: list[str], outcome: Outcome) -> Callable[[list[str]], lis
         ):
             outcome.note("passed over, as routes that go under a structure.", 1)
             return None
+        if "+" in item[NUMBER] and _ROUNDED.fullmatch(item[NUMBER]):
+            raise Unreadable("A spreadsheet has rounded its structure number. Use the original file.")
         state = state_code(item[STATE])
         latitude, longitude = _degrees(item["LAT_016"], 90), _degrees(item["LONG_017"], 180)
         if latitude and longitude:
@@ -194,7 +199,9 @@ def _month(text: str, today: date) -> str | None:
         return ""
     try:
         is_packed = re.fullmatch("[0-9]{3,4}", text)
-        found = date(full_year(int(text[-2:])), int(text[:-2]), 1) if is_packed else day(text, "mdy")
+        found = (
+            date(full_year(int(text[-2:])), int(text[:-2]), 1) if is_packed else first_day(day(text, "mdy"))
+        )
     except ValueError:
         return None
-    return found.isoformat() if found.year >= 1960 and found <= today else None
+    return f"{found:%Y-%m}" if found.year >= 1960 and found <= today else None

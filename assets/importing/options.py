@@ -7,6 +7,8 @@ from typing import NamedTuple
 DATE_ORDERS = {"dmy": "Day first: 31/12/2024", "mdy": "Month first: 12/31/2024"}
 DECIMAL_MARKS = {"point": "Point: 1,250.5", "comma": "Comma: 1.250,5"}
 COUNTS = ("created", "updated", "unchanged", "rejected")
+MOST_CHANGES = 100
+MOST_NAMED = 10  # Structures, in a note.
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,14 @@ class Rejection(NamedTuple):
     line: int
     reference: str
     reason: str
+
+
+class Change(NamedTuple):
+    reference: str
+    name: str
+    field: str
+    old: str
+    new: str
 
 
 class Unreadable(ValueError):
@@ -59,6 +69,9 @@ class Outcome:
     unplaced: int = 0
     rejections: list[Rejection] = field(default_factory=list)
     remarks: Counter[str] = field(default_factory=Counter)  # With the number of rows, or 0 for the file.
+    named: dict[str, list[str]] = field(default_factory=dict)  # The first structures that a remark is about.
+    changes: list[Change] = field(default_factory=list)  # The worst, and the worst first.
+    withheld: list[Change] = field(default_factory=list)  # Every worse scour or posting that is not taken.
     sample: list[dict[str, object]] = field(default_factory=list)  # For the map.
 
     @property
@@ -72,8 +85,16 @@ class Outcome:
     @property
     def notes(self) -> list[str]:
         return [
-            f"{rows:,} row{'s' * (rows > 1)}: {text}" if rows else text for text, rows in self.remarks.items()
+            (f"{rows:,} row{'s' * (rows > 1)}: " if rows else "") + text + self._naming(text)
+            for text, rows in self.remarks.items()
         ]
 
-    def note(self, text: str, rows: int = 0) -> None:
+    def note(self, text: str, rows: int = 0, reference: str = "") -> None:
         self.remarks[text] += rows
+        if reference and len(named := self.named.setdefault(text, [])) <= MOST_NAMED:
+            named.append(reference)
+
+    def _naming(self, text: str) -> str:
+        if not (named := self.named.get(text)):
+            return ""
+        return f" See {', '.join(named[:MOST_NAMED])}{' and others' * (len(named) > MOST_NAMED)}."

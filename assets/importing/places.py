@@ -93,7 +93,9 @@ def shape_of(cells: dict[str, str], marks: dict[str, str] | None = None) -> Shap
     if (both := cells.get("position", "")).lower() not in BLANKS:
         if not (pair := _PAIR.fullmatch(both)):
             raise Unreadable(f"{both[:60]!r} is not a latitude and a longitude.")
-        cells = dict(zip(("latitude", "longitude"), map(str.strip, filter(None, pair.groups())), strict=True))
+        # Degrees are given north first, and projected numbers east first.
+        names = ("latitude", "longitude") if marks is None else ("longitude", "latitude")
+        cells = dict(zip(names, map(str.strip, filter(None, pair.groups())), strict=True))
     point = _point(cells, "longitude", "latitude", marks)
     return Shape([[point]]) if point else None
 
@@ -101,8 +103,8 @@ def shape_of(cells: dict[str, str], marks: dict[str, str] | None = None) -> Shap
 def _point(
     cells: dict[str, str], x_name: str, y_name: str, marks: dict[str, str] | None
 ) -> list[float] | None:
-    x = _coordinate(cells.get(x_name, ""), "EW", marks and marks.get(x_name, "."))
-    y = _coordinate(cells.get(y_name, ""), "NS", marks and marks.get(y_name, "."))
+    x = _coordinate(cells.get(x_name, ""), "EW", None if marks is None else marks.get(x_name, "."))
+    y = _coordinate(cells.get(y_name, ""), "NS", None if marks is None else marks.get(y_name, "."))
     if not x and not y:  # Zeros are how registers say that they do not know.
         return None
     if x is None or y is None:
@@ -110,10 +112,10 @@ def _point(
     return [x, y]
 
 
-def _coordinate(text: str, hemispheres: str, mark: Any) -> float | None:
+def _coordinate(text: str, hemispheres: str, mark: str | None) -> float | None:
     if text.lower() in BLANKS:
         return None
-    if isinstance(mark, str):
+    if mark is not None:
         try:
             return number(text, mark)
         except Unreadable as error:

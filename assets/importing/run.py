@@ -3,19 +3,24 @@
 import random
 import time
 from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from django.db import transaction
+from django.db import connection, transaction
 
-from assets.importing import nbi, storing
+from assets.importing import siblings, storing
+from assets.importing.changes import Worst
+from assets.importing.editions import Edition
+from assets.importing.held import Held, Source
 from assets.importing.layout import decide
-from assets.importing.merging import Held, Source, merge
+from assets.importing.merging import merge
 from assets.importing.options import Options, Outcome, Refusal, Rejection, Unreadable
 from assets.importing.records import Record, read_records
 from assets.importing.staging import Staged, key_of
 from assets.importing.tables import read_table
 from assets.models import Portfolio
+from assets.models.extras import EXPORT, FILE
 
 SAMPLE_SIZE = 2000
 SAMPLE_POINTS = 30  # Of each line.
@@ -44,66 +49,92 @@ def import_register(
         if not staged.count and not outcome.rejections and not layout.is_export:
             raise Refusal("The file has no structures below its header.")
         is_inventory = layout.translate is not None
-        edition = staged.latest_inspection if is_inventory else None
-        source = Source(tuple(layout.extras), edition, is_inventory or layout.is_export)
+        source = Source(
+            names=tuple(layout.extras),
+            origin=EXPORT if layout.is_export else FILE,
+            is_inventory=is_inventory,
+            edition=staged.latest_inspection if is_inventory else None,
+            dates_ratings="rated_on" in layout.columns,
+            kind=options.kind,
+        )
         if not dry_run and staged.count and portfolio.pk is None:
             portfolio.save()
 
+        merger = _Merger(portfolio.pk, source, staged, outcome)
         sampler, done, paused = random.Random(0), 0, time.monotonic()
         for batch in staged.batches(outcome):
             if dry_run:
-                for held in _merge_batch(batch, portfolio, source, staged, outcome):
+                for held in merger.merged(batch):
                     if sampler.random() * staged.count < SAMPLE_SIZE:
                         _add_to_sample(held, outcome)
             elif batch:
                 with transaction.atomic():
                     Portfolio.objects.select_for_update(no_key=True).get(pk=portfolio.pk)
-                    storing.save(portfolio.pk, _merge_batch(batch, portfolio, source, staged, outcome))
-                if time.monotonic() - paused > PAUSE_EVERY_S:
+                    storing.save(portfolio.pk, merger.merged(batch))
+                if connection.vendor == "sqlite" and time.monotonic() - paused > PAUSE_EVERY_S:
                     time.sleep(PAUSE_S)
                     paused = time.monotonic()
             progress(done := done + len(batch), staged.count)
+        merger.finish()
     outcome.rejections.sort()
     if outcome.unplaced:
         outcome.note("no position, so listed as unplaced.", outcome.unplaced)
     return outcome
 
 
-def _merge_batch(
-    batch: list[Record], portfolio: Portfolio, source: Source, staged: Staged, outcome: Outcome
-) -> list[Held]:
-    references = [record.reference for record in batch] + [_with_state(r) for r in batch if r.state]
-    known, touched = storing.load(portfolio.pk, references), {}
-    for record in batch:
-        reference = _inventory_reference(record, known, staged) if record.state else record.reference
-        key = key_of(reference)
-        is_new = key not in known
-        held = known[key] = known.get(key) or storing.new(reference, record.defaults)
-        try:
-            changed = merge(held, record, source, outcome)
-        except Unreadable as error:
-            outcome.rejections.append(Rejection(record.line, reference, str(error)))
-            continue
-        outcome.created += is_new
-        outcome.updated += changed and not is_new
-        outcome.unchanged += not changed and not is_new
-        outcome.unplaced += held.values["latitude"] is None
-        touched[key] = held
-    return list(touched.values())
+class _Merger:
+    """Merges each batch into the structures that its rows mean, and keeps the outcome."""
 
+    def __init__(self, portfolio: int | None, source: Source, staged: Staged, outcome: Outcome) -> None:
+        self._portfolio, self._source, self._outcome = portfolio, source, outcome
+        self._edition = Edition(portfolio, staged) if source.is_inventory else None
+        self._worst = Worst()
 
-def _with_state(record: Record) -> str:
-    return f"{record.reference[:80]} (state {record.state})"
+    @cached_property
+    def _sites(self) -> set[int]:
+        """Read for the first new row, so it holds none of this file's."""
+        return storing.sites(self._portfolio)
 
+    def _identified(self, batch: list[Record]) -> tuple[list[Record], dict[str, Held]]:
+        load = partial(storing.load, self._portfolio)
+        if batch and batch[0].is_made_up:
+            return siblings.numbered(batch, self._source, load)
+        if self._edition:
+            return self._edition.identified(batch, load)
+        return batch, load([record.reference for record in batch])
 
-def _inventory_reference(record: Record, known: dict[str, Held], staged: Staged) -> str:
-    """A structure number is unique only in its state, which is added where two states use it."""
-    key, qualified = key_of(record.reference), _with_state(record)
-    if key_of(qualified) in known:
-        return qualified
-    state = nbi.state_code(known[key].extras.get(nbi.STATE, "")) if key in known else ""
-    is_ours = state == record.state if state else key not in staged.in_several_states
-    return record.reference if is_ours else qualified
+    def merged(self, batch: list[Record]) -> list[Held]:
+        (records, known), outcome, touched = self._identified(batch), self._outcome, {}
+        for record in records:
+            key = key_of(record.reference)
+            held = known.get(key) or storing.new(record.reference, record.defaults)
+            try:
+                changed = merge(held, record, self._source, outcome)
+            except Unreadable as error:
+                outcome.rejections.append(Rejection(record.line, record.reference, str(error)))
+                continue
+            values = held.values
+            if key not in known:
+                outcome.created += 1
+                if (
+                    self._sites
+                    and storing.site(values["name"], values["latitude"], values["longitude"]) in self._sites
+                ):
+                    text = "new, but with the name and position of a structure that is already here."
+                    outcome.note(text, 1, record.reference)
+            elif changed:
+                outcome.updated += 1
+            else:
+                outcome.unchanged += 1
+            outcome.unplaced += values["latitude"] is None
+            known[key] = touched[key] = held
+        self._worst.add(touched.values())
+        return list(touched.values())
+
+    def finish(self) -> None:
+        self._outcome.changes = self._worst.changes
+        if self._edition:
+            self._edition.note_the_missing(self._outcome)
 
 
 def _add_to_sample(held: Held, outcome: Outcome) -> None:

@@ -2,24 +2,25 @@
 
 import json
 import string
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any
 
-from django.db.models import Q
 from django.db.models.functions import Upper
 
 from assets.importing import bulk
+from assets.importing.bulk import Among
 from assets.importing.fields import PLAIN
-from assets.importing.merging import PLACE, Held, HeldRating
+from assets.importing.held import Held, HeldRating
 from assets.importing.records import Rated
 from assets.importing.staging import key_of
 from assets.models import ColumnSet, ExtraColumns, Portfolio, Rating, Structure
 from assets.models.conditions import COMPONENTS
 
-_FIELDS = ("reference", *PLAIN, *PLACE, "condition", "lowest_rating")
+_FIELDS = ("reference", *PLAIN, *Structure.PLACE_FIELDS, "condition", "lowest_rating")
 _BLANK = {name: None if Structure._meta.get_field(name).null else "" for name in _FIELDS}
 _RATING = ("date", "condition", *COMPONENTS)
+_EXTRAS = ("columns_id", "packed", "edition", "state", "imported")
 _ASCII_UPPER = str.maketrans(
     string.ascii_lowercase, string.ascii_uppercase
 )  # All that SQLite's `UPPER` does.
@@ -31,58 +32,91 @@ def new(reference: str, defaults: dict[str, Any]) -> Held:
 
 def load(portfolio: int | None, references: Collection[str]) -> dict[str, Held]:
     """By the keys of their references, archived or not."""
-    if portfolio is None:
+    if portfolio is None or not references:
         return {}
     keys = {*map(key_of, references), *(r.translate(_ASCII_UPPER) for r in references if not r.isascii())}
     # By reference alone: told the portfolio too, a database that has just grown would scan all of it.
-    matching = Structure.objects.alias(key=Upper("reference")).filter(Q(key__in=keys)).order_by()
+    matching = Structure.objects.filter(Among(Upper("reference"), keys)).order_by()
     ids = [pk for pk, owner in matching.values_list("pk", "portfolio") if owner == portfolio]
-    found = {
-        pk: Held(pk, dict(zip(_FIELDS, values, strict=True)), archived_at is not None)
-        for pk, archived_at, *values in Structure.objects.filter(pk__in=ids)
-        .order_by()
-        .values_list("pk", "archived_at", *_FIELDS)
-    }
-    names = cache(lambda pk: tuple(ColumnSet.objects.get(pk=pk).names))
-    extras = ExtraColumns.objects.filter(pk__in=ids)
-    for pk, columns, packed, edition in extras.values_list("pk", "columns", "packed", "edition"):
-        found[pk].names, found[pk].packed, found[pk].edition = names(columns), packed, edition
-    ratings = Rating.objects.filter(structure__in=ids).order_by("structure_id", "pk")
-    for structure, pk, by, day, condition, *parts in ratings.values_list(
-        "structure", "pk", "made_by", *_RATING
+    if not ids:
+        return {}
+    found = {}
+    for row in (
+        Structure.objects.filter(Among("pk", ids)).order_by().values_list(*_FIELDS, "archived_at", "pk")
     ):
-        found[structure].ratings.append(HeldRating(pk, Rated(day, condition, tuple(parts)), by is None))
+        values = dict(zip(_FIELDS, row, strict=False))
+        found[row[-1]] = Held(row[-1], values, row[-2] is not None, old_values=values.copy())
+    names = cache(lambda pk: tuple(ColumnSet.objects.get(pk=pk).names))
+    extras = ExtraColumns.objects.filter(Among("pk", ids))
+    for pk, columns, packed, edition, state, imported in extras.values_list("pk", *_EXTRAS):
+        held = found[pk]
+        held.names, held.packed = held.old_extras = names(columns), packed
+        held.edition, held.state, held.imported = edition, state, json.loads(imported)
+    ratings = Rating.objects.filter(Among("structure", ids)).order_by("structure_id", "pk")
+    for row in ratings.values_list("structure", "pk", "made_by", *_RATING):
+        found[row[0]].ratings.append(HeldRating(row[1], Rated(row[3], row[4], row[5:]), row[2] is None))
     return {key_of(held.values["reference"]): held for held in found.values()}
+
+
+def from_the_inventory(portfolio: int | None, states: Collection[str]) -> Iterator[tuple[Any, ...]]:
+    """The reference, state and edition of each such structure, and when it was archived."""
+    if portfolio is not None:
+        listed = ExtraColumns.objects.filter(structure__portfolio=portfolio, state__in=states).exclude(
+            edition=None
+        )
+        yield from listed.values_list(
+            "structure__reference", "state", "edition", "structure__archived_at"
+        ).iterator(10_000)
+
+
+def sites(portfolio: int | None) -> set[int]:
+    """The `site` of each structure."""
+    if portfolio is None:
+        return set()
+    structures = Structure.objects.filter(portfolio=portfolio).order_by()
+    return {site(*row) for row in structures.values_list("name", "latitude", "longitude").iterator(10_000)}
+
+
+def site(name: str, latitude: float | None, longitude: float | None) -> int:
+    """The same for one name and one position, to about 10 m."""
+    return hash((name.casefold(), latitude and round(latitude * 1e4), longitude and round(longitude * 1e4)))
 
 
 def save(portfolio: int, structures: Collection[Held]) -> None:
     """Call in the transaction that loaded them."""
-    stored_extras = [held.pk for held in structures if held.pk and held.extras_changed]
     if changed := [held for held in structures if held.is_changed]:
         _save_structures(portfolio, changed)
         _save_ratings(changed)
     column_set = cache(lambda names: ColumnSet.of(portfolio, names).pk)
-    ExtraColumns.objects.filter(pk__in=stored_extras).delete()
-    rows = [(h.pk, column_set(h.names), h.packed, h.edition) for h in structures if h.extras_changed]
-    bulk.insert(ExtraColumns, ("structure_id", "columns_id", "packed", "edition"), rows)
+    added: list[tuple[Any, ...]] = []
+    updated: list[tuple[Any, ...]] = []
+    for held in structures:
+        if held.extras_changed:
+            imported = ExtraColumns.encode(held.imported)
+            row = (column_set(held.names), held.packed, held.edition, held.state, imported, held.pk)
+            (updated if held.old_extras else added).append(row)
+    bulk.insert(ExtraColumns, (*_EXTRAS, "structure_id"), added)
+    bulk.update(ExtraColumns, _EXTRAS, updated)
 
 
 def _save_structures(portfolio: int, changed: list[Held]) -> None:
     revision = Portfolio.next_revision(portfolio)
 
-    def row(held: Held, last: int) -> list[Any]:
-        values = held.values | {"line": held.values["line"] and json.dumps(held.values["line"])}
-        return [*values.values(), revision, last]
+    def row(held: Held, names: Sequence[str], last: int | None) -> list[Any]:
+        values = held.values
+        if values["line"]:
+            values = values | {"line": json.dumps(values["line"])}
+        return [*map(values.__getitem__, names), revision, last]
 
-    added = {held.values["reference"]: held for held in changed if held.pk is None}
-    updated = [row(held, held.pk)[1:] for held in changed if held.pk]
-    bulk.insert(
-        Structure, (*_FIELDS, "revision", "portfolio_id"), [row(h, portfolio) for h in added.values()]
-    )
-    written = Structure.objects.filter(portfolio=portfolio, revision=revision).order_by()
-    for reference, pk in written.values_list("reference", "pk"):
-        added[reference].pk = pk
-    bulk.update(Structure, (*_FIELDS[1:], "revision"), updated)  # The reference never changes.
+    stored = [held for held in changed if held.pk]
+    if added := {held.values["reference"]: held for held in changed if held.pk is None}:
+        rows = [row(held, _FIELDS, portfolio) for held in added.values()]
+        bulk.insert(Structure, (*_FIELDS, "revision", "portfolio_id"), rows)
+        written = Structure.objects.filter(portfolio=portfolio, revision=revision).order_by()
+        for reference, pk in written.values_list("reference", "pk"):
+            added[reference].pk = pk
+    names = [name for name in _FIELDS if any(h.values[name] != h.old_values[name] for h in stored)]
+    bulk.update(Structure, (*names, "revision"), [row(held, names, held.pk) for held in stored])
 
 
 def _save_ratings(changed: list[Held]) -> None:

@@ -1,11 +1,12 @@
 """From a cell's text to a value. How a column writes numbers and dates is decided for the whole column."""
 
 import re
+from calendar import monthrange
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
@@ -18,6 +19,7 @@ BLANKS = frozenset(
 )
 DATES = ("inspected_on", "rated_on")
 MEASURES = ("length_m", "area_m2", "detour_km")
+NO_COMPONENT = -1  # A rating of N: the structure has no such part.
 _WHOLE = {
     "year_built": (1, 2200),
     "traffic": (0, 2**31 - 1),
@@ -36,10 +38,16 @@ _SIGNS = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c", "---.,")  # Typographic
 _OTHER_MARK = {".": ",", ",": "."}
 _TIME = re.compile(r"(?:T|,?\s+)\d{1,2}:\d\d.*")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d{4}|\d\d)")
-_DATE_FORMS = (
-    *("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"),
-    *("%Y %m", "%m %Y", "%b %Y", "%B %Y", "%Y"),
-)
+_DAY_FORMS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+_MONTH_FORMS = ("%Y %m", "%m %Y", "%b %Y", "%B %Y", "%b %y", "%B %y")
+_FEET = re.compile(r"([\d.,]+) ?['\u2019\u2032](?:[ -]*(\d\d?(?:\.\d+)?) ?(?:[\"\u201d\u2033]|''))?")
+
+
+class Period(NamedTuple):
+    """A date that gives only a month or a year."""
+
+    first: date
+    last: date
 
 
 class Exact(str):
@@ -70,6 +78,8 @@ def number(text: str, mark: str, units: dict[str, float] | None = None, size: fl
     """`mark` settles a number that could be read two ways. A unit in the cell goes before `size`."""
     if _SIMPLE.fullmatch(text):
         return float(text) if size == 1 else round(float(text) * size, 6)
+    if units and "ft" in units and (feet := _FEET.fullmatch(text)):
+        return round((number(feet[1], mark) + float(feet[2] or 0) / 12) * units["ft"], 6)
     numeral, unit = _numeral(text)
     own = "." if isinstance(text, Exact) else decimal_mark(text)
     mark = mark if own == "?" else own or "."
@@ -100,8 +110,11 @@ def full_year(two_digits: int) -> int:
     return now - (now - two_digits) % 100
 
 
-def day(text: str, order: str) -> date:
-    """A month alone is its first day, and so is a year."""
+def first_day(when: date | Period) -> date:
+    return when.first if isinstance(when, Period) else when
+
+
+def day(text: str, order: str) -> date | Period:
     bare = _TIME.sub("", text)
     with suppress(ValueError):
         if found := _YEAR_LAST.fullmatch(bare):
@@ -116,9 +129,14 @@ def day(text: str, order: str) -> date:
         if re.fullmatch(r"\d{8}", bare):
             return date.fromisoformat(bare)
     spaced = " ".join(re.findall(r"[^\W_年月日]+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", bare)))
-    for form in _DATE_FORMS:
+    for form in (*_DAY_FORMS, *_MONTH_FORMS, "%Y"):
         with suppress(ValueError):
-            return datetime.strptime(spaced, form).date()
+            start = datetime.strptime(spaced, form).date()
+            start = start.replace(year=full_year(start.year % 100)) if "%y" in form else start
+            if form in _DAY_FORMS:
+                return start
+            month = 12 if form == "%Y" else start.month
+            return Period(start, date(start.year, month, monthrange(start.year, month)[1]))
     raise Unreadable("is not a date")
 
 
@@ -127,19 +145,21 @@ def reader(name: str, style: str, size: float = 1) -> Callable[[str], Any]:
 
     @lru_cache(maxsize=2**14, typed=True)
     def read(text: str) -> Any:
-        if text.lower() in BLANKS:
+        if text.lower() in BLANKS and text.lower() not in WORDS.get(name, ()):
             return None
         if name in WORDS:
             return _choice(name, text)
-        if text.lower() == "unknown" or (name in RATINGS and text.upper() == "N"):
+        if text.lower() == "unknown":
             return None
+        if name in RATINGS and text.upper() == "N":
+            return NO_COMPONENT
         if name in DATES:
             return _past(text, style)
         if name in MEASURES:
             if not 0 <= (value := number(text, style, UNITS[name], size)) < 1e12:
                 raise Unreadable("is negative" if value < 0 else "is too large")
             return value
-        return _whole(name, text, size)
+        return _whole(name, text, style, size)
 
     return read
 
@@ -154,21 +174,21 @@ def _choice(name: str, text: str) -> str | None:
     raise Unreadable(f"is not one of: {', '.join(dict.fromkeys(WORDS[name].values()))}")
 
 
-def _past(text: str, order: str) -> date:
+def _past(text: str, order: str) -> date | Period:
     try:
-        value = day(text, order)
+        value = first_day(when := day(text, order))
     except LookupError:
         raise Unreadable("could be read two ways, and this column has both orders of day and month") from None
     if value > timezone.localdate() + timedelta(1):  # The server's today may be the owner's yesterday.
         raise Unreadable("is in the future")
     if value.year < 1900:
         raise Unreadable("is before 1900")
-    return value
+    return when
 
 
-def _whole(name: str, text: str, size: float) -> int | None:
-    # Nothing here is counted in thousandths, so 1,250 and 1.250 are both 1250.
-    value = number(text, "," if "." in text else ".", UNITS.get(name), size)
+def _whole(name: str, text: str, mark: str, size: float) -> int | None:
+    # Unless the column shows that it has decimals, 1,250 and 1.250 are both 1250.
+    value = number(text, mark or ("," if "." in text else "."), UNITS.get(name), size)
     least, most = _WHOLE[name]
     if value == 0 and least:  # How registers say that they do not know.
         return None

@@ -45,5 +45,9 @@ WORDS = {
         "ungenügend,cattivo,slecht",
     ),
     "scour": _vocabulary(Scour, unknown="not evaluated"),
-    "posting": _vocabulary(Posting, restricted="posted,weight limit", open="unrestricted,not posted"),
+    "posting": _vocabulary(
+        Posting,
+        restricted="posted,weight limit",
+        open="unrestricted,not posted,none,no restriction,no restrictions",
+    ),
 }

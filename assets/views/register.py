@@ -12,7 +12,7 @@ from assets import exporting, spreadsheets
 from assets.access import Role
 from assets.importing import uploads
 from assets.importing.forms import ColumnsForm, ReadingForm, UploadForm, options_in
-from assets.importing.options import Outcome, Refusal
+from assets.importing.options import MOST_CHANGES, Outcome, Refusal
 from assets.importing.run import import_register
 from assets.models import RegisterUpload
 
@@ -44,6 +44,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         "refusal": refusal,
         "counts": {name: f"{count:,}" for name, count in outcome.counts.items()},
         "rejections": outcome.rejections[:REJECTIONS_SHOWN],
+        "has_more_changes": len(outcome.changes) == MOST_CHANGES,
         "reading": ReadingForm(options_in(request.GET), outcome),
         "columns": ColumnsForm(outcome),
         "is_sampled": len(outcome.sample)

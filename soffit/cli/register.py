@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 from tqdm import tqdm
 
-from assets.importing.options import DATE_ORDERS, DECIMAL_MARKS, Options, Refusal
+from assets.importing.options import DATE_ORDERS, DECIMAL_MARKS, MOST_CHANGES, Options, Refusal
 from ml.errors import InputError
 from soffit.cli.batch import say
 from soffit.cli.serve import start_django
@@ -45,6 +45,7 @@ def import_structures(
     from assets.importing.run import import_register
 
     gc.freeze()  # Or each collection of the rows' garbage would walk through all of Django too.
+    gc.set_threshold(200_000)  # A batch's objects are freed without it, so it need not look at them.
     with tqdm(desc="Importing", unit=" rows", delay=2, disable=None) as bar:
 
         def progress(done: int, total: int) -> None:
@@ -61,6 +62,14 @@ def import_structures(
     say("Columns: " + ", ".join(f"{name}={title}" for name, title in outcome.columns.items()))
     for note in outcome.notes:
         say(note)
+    for label, changes in (
+        ("Would change" if dry_run else "Changed", outcome.changes),
+        ("Worse in the file, but not taken", outcome.withheld),
+    ):
+        for reference, name, field, old, new in changes:
+            say(f"{label}: {reference!r} ({name!r}): {field} from {old!r} to {new!r}")
+    if len(outcome.changes) == MOST_CHANGES:
+        say(f"Only the worst {MOST_CHANGES} changes are listed.")
     for line, reference, reason in outcome.rejections:
         say(f"{file}: line {line}{reference and f' ({reference!r})'}: {reason}")
     click.echo(json.dumps(outcome.counts))

@@ -1,3 +1,4 @@
+import csv
 import io
 import json
 import sqlite3
@@ -12,11 +13,12 @@ import shapely
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
-from assets import exporting
+from assets import exporting, spreadsheets
 from assets.extras import extras_of, set_extras
 from assets.importing import limits
 from assets.importing.options import Refusal
-from assets.models import Portfolio, Rating, Structure
+from assets.models import ConditionSummary, Portfolio, Rating, Structure
+from tests.assets.register.files import exported
 
 KML = """<kml xmlns="http://www.opengis.net/kml/2.2"><Document>
 <Placemark><name>00119</name><description>Mill  </description>
@@ -73,7 +75,7 @@ def test_a_workbook_with_a_title(bring, stored):
             [["Bridges"], ["id", "length m", "inspected"], [12, 1.125, date(2020, 2, 1)]]
         ):
             sheet.write_row(number + 2, 1, row)
-        sheet.write_row(5, 1, ["B", -1])
+        sheet.write_row(5, 1, ["B", 1, "soon"])
     assert bring(content.getvalue()).rejections[0].line == 6
     assert stored("reference", "length_m", "inspected_on") == [("12", 1.125, date(2020, 2, 1))]
 
@@ -111,11 +113,6 @@ def test_too_many_rows(bring, stored, monkeypatch):
     assert stored("pk") == []
 
 
-def exported(portfolio, format):
-    exporting.write(file := io.BytesIO(), format, list(portfolio.structure_set.values_list("pk", flat=True)))
-    return file.getvalue()
-
-
 def contents(portfolio):
     names = [f.name for f in Structure._meta.fields if f.name not in ("id", "portfolio", "revision")]
     rating = ("date", "condition", "deck")
@@ -132,7 +129,7 @@ def contents(portfolio):
 @pytest.fixture
 def register(bring, portfolio):
     bring(
-        "id,name,lat,lon,length m,deck rating,condition,inspected,Owner\n"
+        "id,name,lat,lon,length m,deck rating (0-9),condition,inspected,Owner\n"
         '007,"=1+1",53.125,-1.5,1.125,4,,2020-02-01,"Two\nlines"\n'
         "-5,<r>桥</r>,,,,,good,,'@home\n"
     )
@@ -157,3 +154,23 @@ def test_exported_cells_stay_text(register):
     book = CalamineWorkbook.from_filelike(io.BytesIO(exported(register, "xlsx")))
     rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert ["007", "=1+1", "bridge", 53.125] in [row[:4] for row in rows]
+
+
+@pytest.mark.parametrize("text", ["1.10", "MAR1", "1/2/3", "3 Mar", "Sept-4", "1:30", "1.2.3", "'1.10"])
+def test_what_a_spreadsheet_would_alter_is_guarded(text):
+    spreadsheets.write(file := io.BytesIO(), "csv", ["a"], [[text, "1.5", "Marsh 1", 1.0]])
+    assert file.getvalue().decode().splitlines()[1] == f"'{text},1.5,Marsh 1,1.0"
+    assert spreadsheets.unguarded(f"'{text}") == text
+
+
+def test_an_export_says_what_is_due_and_suggested_and_an_import_passes_over_it(bring, portfolio):
+    bring("id,inspected,interval_months,due_on\nA,2020-02-01,12,soon\n")
+    structure, day = portfolio.structure_set.get(), date(2022, 5, 9)
+    ConditionSummary.objects.create(
+        structure=structure, surveyed_on=day, inspected_on=day, findings=1, suggested="poor"
+    )
+    content = exported(portfolio).decode("utf-8-sig")
+    (row,) = csv.DictReader(io.StringIO(content))
+    assert (row["due_on"], row["suggested_condition"], row["condition"]) == ("2023-05-31", "poor", "")
+    assert bring(content.replace("2023-05-31", "2030-01-01")).unchanged == 1
+    assert extras_of(structure) == {"due_on": "soon"}

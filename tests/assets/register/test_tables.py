@@ -119,3 +119,53 @@ def test_refusals_write_nothing(bring, stored, content, options, words):
     with pytest.raises(Refusal, match=words):
         bring(content, **options)
     assert stored("pk") == []
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "field", "values"),
+    [
+        ("Deck condition", ["1", "2", "4"], "condition", ["", "", ""]),
+        ("Deck condition", ["4", "7"], "condition", ["poor", "good"]),
+        ("Deck condition (0-9)", ["4"], "condition", ["poor"]),
+        ("Condition", ["P", "F"], "condition", ["", ""]),
+        ("Condition", ["Passed", "Failed"], "condition", ["", ""]),
+        ("Condition", ["P", "F", "G"], "condition", ["poor", "fair", "good"]),
+        ("AADT", ["850.125", "20.6"], "traffic", [850, 21]),
+        ("Inspection frequency", ["2", "6"], "interval_months", [None, None]),
+        ("Inspection frequency", ["6", "24"], "interval_months", [6, 24]),
+        ("Inspection frequency", ["2 years", "6 months"], "interval_months", [24, 6]),
+        ("Inspection frequency (yr)", ["2", "0.5"], "interval_months", [24, 6]),
+        ("Years between inspections", ["2"], "interval_months", [24]),
+        ("Length m", ["45'", "45'-6\"", "1'250"], "length_m", [13.716, 13.8684, 1250]),
+        ("Inspected", ["Apr-24", "Nov-65"], "inspected_on", [date(2024, 4, 1), date(1965, 11, 1)]),
+    ],
+)
+def test_a_column_is_read_rightly_or_kept_as_text(bring, stored, header, cells, field, values):
+    outcome = bring(f"id,{header}\n" + "".join(f"{at},{cell}\n" for at, cell in enumerate(cells)))
+    assert stored(field) == values
+    assert outcome.extra_columns == [header] * (not any(values))
+    assert any("only kept" in note for note in outcome.notes) == (not any(values))
+
+
+def test_low_ratings_are_read_once_a_person_says_so(bring, stored):
+    bring("id,Deck condition,Substructure condition\nA,5,2\n", columns={"deck_rating": "Deck condition"})
+    assert stored("condition", "lowest_rating") == [("poor", 2)]
+
+
+def test_a_posting_of_none_opens_a_structure(bring, stored):
+    bring("id,posting\nA,Closed\n")
+    bring("id,posting\nA,None\n")
+    assert stored("posting") == ["open"]
+
+
+def test_a_projected_pair_is_easting_then_northing(bring, stored):
+    bring('id,Coordinates\nA,"533680, 180260"\n', crs="EPSG:27700")
+    assert stored("latitude", "longitude") == [pytest.approx((51.5055, -0.0754), abs=0.001)]
+
+
+def test_an_unreadable_minor_cell_is_kept_with_its_structure(bring, stored):
+    content = "id,Year built,condition\nA,c.1900,poor\nB,1960s,poor\nC,1990,good\nD,1991,good\n"
+    assert any(note.endswith("kept as text. See A, B.") for note in bring(content).notes)
+    assert stored("year_built", "condition") == [(None, "poor")] * 2 + [(1990, "good"), (1991, "good")]
+    assert extras_of(Structure.objects.get(reference="A")) == {"Year built": "c.1900"}
+    assert bring(content).unchanged == 4

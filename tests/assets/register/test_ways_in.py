@@ -100,3 +100,17 @@ def test_the_commands_on_a_new_installation(site, tmp_path):
     assert "line 3 ('N-2')" in result.stderr
     (feature,) = json.loads(site.run("export-structures").stdout)["features"]
     assert (feature["properties"]["reference"], feature["geometry"]["coordinates"]) == ("N-1", [-1, 53])
+    path.write_text("id,posting\nN-1,closed\n")
+    assert "posting from '' to 'closed'" in site.run("import-structures", path, "--dry-run").stderr
+
+
+def test_the_preview_and_the_api_show_what_would_change(cast, as_user):
+    def closing():
+        return SimpleUploadedFile("register.csv", b"id,posting\nB-1,closed\n")
+
+    engineer = as_user(cast.engineer)
+    page = engineer.post(reverse("import-structures"), {"file": closing()}, follow=True)
+    assert "<td>posting</td><td></td><td>closed</td>" in page.text
+    assert engineer.post(API, {"file": closing(), "dry_run": True}).json()["changes"] == [
+        {"reference": "B-1", "name": "Mill Lane", "field": "posting", "old": "", "new": "closed"}
+    ]
