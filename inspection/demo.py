@@ -1,6 +1,7 @@
 """A small portfolio of synthetic surveys. Its photos are uploaded and analysed like any others."""
 
 from datetime import date, timedelta
+from decimal import Decimal
 
 import cv2
 import numpy as np
@@ -66,7 +67,12 @@ def load_demo() -> None:
         for title, priority, days, quantity, unit, rate in ACTIONS.get(reference, []) if is_new else []:
             due_on = date.today() + timedelta(days)
             structure.actions.create(
-                title=title, priority=priority, due_on=due_on, quantity=quantity, unit=unit, rate=rate
+                title=title,
+                priority=priority,
+                due_on=due_on,
+                quantity=Decimal(quantity),
+                unit=unit,
+                rate=Decimal(rate),
             )
         if not photos:
             continue

@@ -242,7 +242,7 @@ def _action(action: Action) -> dict[str, str]:
 
 def _photo(photo: Photo, number: int, findings: list[Finding], cited: set[int], units: str) -> dict[str, Any]:
     outcome = wording.outcome(photo, Counter(finding.kind for finding in findings))
-    place = [photo.element and photo.element.name, photo.span and f"span {photo.span}", photo.face]
+    place = [photo.element.name if photo.element else "", photo.span and f"span {photo.span}", photo.face]
     is_setting = photo.is_overview and not findings
     return {
         "id": photo.pk,

@@ -29,7 +29,7 @@ def write_dxf(file: IO[bytes], records: list[Record]) -> None:
     for prefix in ("", IN_PIXELS):
         drawing.layers.add(f"{prefix}TEXT")
         for kind in Kind:
-            drawing.layers.add(prefix + kind.name).rgb = ImageColor.getrgb(kind.colour)[:3]  # type: ignore[assignment]
+            drawing.layers.add(prefix + kind.name).rgb = ImageColor.getrgb(kind.colour)[:3]
     space = drawing.modelspace()
     by_id = {record["id"]: record for record in records if record["record"] == "finding"}
     panels = defaultdict(list)

@@ -108,13 +108,15 @@ def register_map(points: Points, conditions: Any, units: str, file: Path) -> dic
 def _basemap(view: View) -> Rgb:
     canvas, fine = _blank(SEA), HEIGHT_PX * view.degrees_per_px < FINE_BELOW_DEGREES
     for layer, stroke in STROKES.items():
+        if layer == "rivers" and not fine:
+            continue
         fill = FILLS.get(layer)
         for shape in _in_view(view, layer, fine):
             rings = [shape.exterior, *shape.interiors] if fill else [shape]
             paths = [shapely.get_coordinates(ring).round().astype(np.int32) for ring in rings]
             if fill:
                 cv2.fillPoly(canvas, paths, _rgb(fill))
-            cv2.polylines(canvas, paths, False, _rgb(stroke), 2, cv2.LINE_AA)
+            cv2.polylines(canvas, paths, False, _rgb(stroke), 2 if fine else 1, cv2.LINE_AA)
     return canvas
 
 

@@ -55,7 +55,7 @@ class Press:
         outlines = [finding.in_pixels() for finding in findings]
         name = f"{entry['number']}.pdf"
         self._write(name, draw(pixels, outlines, labels, pixels.shape[1] / photo.width, 700), left_bytes)
-        bar = self._bar(photo.width, scale and scale.mm_per_px)
+        bar = self._bar(photo.width, scale.mm_per_px if scale else None)
         if scale and scale.homography:
             bar["label"] += " at the marker"
         return {"file": name, "aspect": photo.height / photo.width, "bar": bar, "close_ups": details}

@@ -29,7 +29,8 @@ def download(user: Any, query: Any) -> FileResponse:
     selection, chosen = select(user, query), cleaned(query)
     shown = set(np.unique(selection.table.portfolio[selection.rows]).tolist()) or {chosen["portfolio"]}
     portfolios = [portfolio for portfolio in selection.portfolios if portfolio.pk in shown]
-    content = _content(selection, portfolios) | {"filters": _in_words(chosen, query)}
+    content = _content(selection, portfolios)
+    content["filters"] = _in_words(chosen, query)
     with TemporaryDirectory() as folder:
         fetch_logo(content["style"], Path(folder))
         content["map"] = _map(selection, content["style"]["units"], Path(folder, "map.png"))

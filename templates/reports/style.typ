@@ -47,18 +47,18 @@
   )).flatten(),
 )
 // Large figures side by side, each a name, a value and a level for its colour.
-#let figures(..each, columns: auto) = grid(
+#let figures(..each, columns: auto, size: 13pt) = grid(
   columns: if columns == auto { (1fr,) * each.pos().len() } else { columns },
   gutter: 5pt,
   inset: 8pt,
   ..each.pos().map(((name, value, level)) => grid.cell(fill: if level == 0 { ground } else { tones.at(level).last() })[
-    #small(name) \ #text(13pt, weight: "bold", fill: if level == 0 { ink } else { tones.at(level).first() }, value)
+    #small(name) \ #text(size, weight: "bold", fill: if level == 0 { ink } else { tones.at(level).first() }, value)
   ]),
 )
 #let alert(body) = block(width: 100%, fill: tones.at(3).last(), stroke: (left: 2.5pt + warning), inset: 8pt, body)
 
 // A picture with its scale bar, and whatever `over` draws given its width and height.
-#let scaled(file, width, aspect, bar, alt, over: (width, height) => none) = box(width: width, height: width * aspect, {
+#let scaled(file, width, aspect, bar, alt, over: (width, height) => none) = box(width: width, height: width * aspect, clip: true, {
   image(file, width: width, height: width * aspect, fit: "stretch", alt: alt)
   over(width, width * aspect)
   place(bottom + right, dx: -3pt, dy: -3pt, box(fill: white, inset: 2.5pt, stack(

@@ -88,6 +88,15 @@
 }
 #if signature != none and signature.remarks != "" [*The engineer's remarks.* #brief(signature.remarks, 280)]
 
+#if rating.elements != () and critical == () [ // There is room for one or the other.
+  == #if rating.elements.len() > 5 [Worst elements] else [Elements]
+  #figures(
+    columns: (1fr,) * 5,
+    size: 10pt,
+    ..rating.elements.sorted(key: each => -each.level).slice(0, calc.min(5, rating.elements.len()))
+      .map(each => (brief(each.name, 16), each.state, each.level)),
+  )
+]
 #if data.findings != () [
   == Findings by condition state
   #listing(
@@ -155,7 +164,7 @@
       (strong(typed(each.name)), ..each.states, each.not_inspected, each.total + " " + each.unit),
       if each.suggested != "" { "The findings suggest " + each.suggested + "." }, each.notes,
     )),
-    columns: (1fr,) + (18mm,) * 4 + (24mm,) * 2,
+    columns: (1fr,) + (20mm,) * 4 + (26mm,) * 2,
     align: (left,) + (right,) * 6,
   )
   #small(rating.method)
@@ -204,7 +213,7 @@
       ),
       if each.status != "Open" { each.status + "." }, typed(each.notes),
     )),
-    columns: (2fr, 14mm, 15mm, 1fr, 32mm, 20mm, 22mm),
+    columns: (2.6fr, 14mm, 15mm, 1fr, 32mm, 20mm, 22mm),
     align: (left,) * 5 + (right,) * 2,
   )
 }
@@ -239,7 +248,7 @@
   = Annotated photos
   #block(sticky: true)[
     #for kind in summary.by_state.map(array.first) { swatch(data.colours.at(kind), kind) }
-    #small[Close-ups show the worst findings in the photo's own pixels, unless marked as reduced. A ring marks a crack's widest point.]
+    #small[Close-ups have the photo's own pixels, unless marked as reduced. A ring marks a crack's widest point.]
   ]
   #for photo in pictured [
     #let plate = data.plates.at(str(photo.number))

@@ -40,8 +40,8 @@ def test_sheets_say_what_set_each_state_and_give_no_millimetres_without_a_scale(
         ("crack", "3", "gauge reading", "", "1.5", ""),
         ("spalling", "3", "photo", "", "", "'=桥面 %%d"),
     ]
-    book = CalamineWorkbook.from_filelike(io.BytesIO(export("xlsx").getvalue()), load_merged_cells=False)
-    header, *cells = book.get_sheet_by_index(0).to_python()
+    book = CalamineWorkbook.from_filelike(io.BytesIO(export("xlsx").getvalue()))
+    header, *cells = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
     assert header == list(rows[0]) and {row[header.index("element")] for row in cells} == {"", "=桥面 %%d"}
 
 
