@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 from pypdf import PdfReader
 
-from tests.pictures import bad_files, blurred, cracked, encode
+from tests.pictures import bad_files, blurred, crack_path, cracked, encode, surface
 
 DROP = """files => {
   const dataTransfer = new DataTransfer();
@@ -67,30 +67,95 @@ def test_from_signing_in_to_the_report(page):
     expect(page.locator(".popup")).to_contain_text("1 crack. Widest crack: 1.")
     page.locator(".popup").get_by_role("link", name="Mill <b>Lane</b>").click()
     page.get_by_role("link", name="Defects found").click()
+    page.get_by_role("button", name="Send for review").click()
+    page.get_by_role("link", name="Sign", exact=True).click()
+    page.get_by_label("Your full name").fill("Ana")
+    page.get_by_role("button", name="Sign and freeze").click()
+    expect(page.get_by_role("link", name="New revision")).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="Download PDF report").click()
-    text = PdfReader(download.value.path()).pages[0].extract_text()
-    assert all(words in text for words in ("Mill <b>Lane</b>", "C-001", "Accepted", "truncated.jpg"))
+    text = " ".join(each.extract_text() for each in PdfReader(download.value.path()).pages)
+    assert all(words in text for words in ("Mill <b>Lane</b>", "C-001", "truncated.jpg"))
+    assert "DRAFT" not in text
 
 
-def test_on_a_tablet_a_failed_upload_or_save_is_shown_and_can_be_repeated(page):
+def test_review_from_the_keyboard(page, site):
+    start_survey(page)
+    large = cracked(5, crack_path((200, 300), (1900, 900)), surface(1200, 2100))
+    page.locator("#files").set_input_files(
+        [
+            {"name": name, "mimeType": "image/jpeg", "buffer": encode(pixels)}
+            for name, pixels in (("a.jpg", large), ("b.jpg", cracked()))
+        ]
+    )
+    expect(page.locator("#analysed")).to_have_text("2 of 2")
+    page.get_by_role("link", name="a.jpg").click()
+    rows, selected = page.locator(".findings li[data-finding]"), page.locator(".findings .selected")
+
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+
+    expect(page.locator(".tag")).to_be_visible()
+    press("j", "1")
+    expect(page.locator("#profile")).to_contain_text(re.compile(r"Width up to [56]\.\d+ px"))
+    expect(page.locator(".leaflet-tile-loaded").first).to_be_visible()
+    press("g", *"0,5", "Enter")
+    expect(selected).to_contain_text("Gauge reading of 0.5 mm")
+    press("f", "s")
+    box = page.locator("#photo").bounding_box()
+    for share in (0.2, 0.8):
+        page.mouse.click(box["x"] + box["width"] / 3, box["y"] + share * box["height"])
+    expect(rows).to_have_count(2)
+    press("m", "Enter")
+    expect(rows).to_have_count(1)
+    press("1", "b", " ")
+    for arrow in ("ArrowRight", "ArrowDown"):
+        press(arrow)
+        page.wait_for_function("() => !document.querySelector('.leaflet-pan-anim')")
+        press(" ")
+    press("Enter")
+    expect(page.get_by_label("Kind", exact=True)).to_be_focused()
+    press("ArrowDown", "Enter")
+    expect(selected).to_contain_text(re.compile(r"Spalling, drawn.*Area\s*\d{3} px²", re.S))
+    press("n")
+    expect(page.get_by_role("heading", name="b.jpg")).to_be_visible()
+    press("z")
+    expect(page.get_by_role("heading", name="a.jpg")).to_be_visible()
+    expect(rows).to_have_count(1)
+    press("!", *"Loose", "Enter")
+    expect(page.locator(".alert")).to_contain_text("Loose")
+
+    page.goto(f"{site.url}/surveys/1/sheet/")
+    press("e", "r")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    page.get_by_role("link", name="Show what is still unreviewed").click()
+    expect(page.locator(".sheet")).to_have_text("No finding is here.")
+
+
+def test_on_a_tablet_a_failed_upload_or_save_is_shown_and_can_be_repeated(page, site):
     page.set_viewport_size({"width": 768, "height": 1024})
     start_survey(page)
     page.route("**/api/**", lambda route: route.abort())
     page.locator("#files").set_input_files(
         {"name": "pier.jpg", "mimeType": "image/jpeg", "buffer": encode(cracked())}
     )
-    expect(page.locator("#upload-problems")).to_have_text("pier.jpg: The server could not be reached.")
+    expect(page.locator("#upload-offline")).to_be_visible()
     page.unroute("**/api/**")
-    page.get_by_role("button", name="Send these again").click()
     expect(page.locator("#analysed")).to_have_text("1 of 1")
     assert page.evaluate("document.documentElement.scrollWidth") == 768
 
     page.get_by_role("link", name="C-001").click()
-    page.route("**/api/**", lambda route: route.abort())
+    page.route(
+        "**/api/**", lambda route: (route.fetch(), route.abort())
+    )  # It is saved, but the answer is lost.
     page.get_by_role("button", name="Reject").click()
-    expect(page.get_by_role("alert")).to_contain_text("Not saved")
-    expect(page.locator(".findings li")).to_have_attribute("data-verdict", "unreviewed")
+    expect(page.locator("#saved")).to_contain_text("Not saved: 1 change")
     page.unroute("**/api/**")
-    page.get_by_role("button", name="Reject").click()
+    expect(page.locator("#saved")).to_have_text("Saved")
     expect(page.locator("#outcome")).to_have_text("Nothing found")
+
+    assert site.api().post("findings/1/decision/", json={"verdict": "accepted"}).json()["version"] == 2
+    page.get_by_role("button", name="Reject").click()
+    expect(page.locator("#error")).to_have_text("Not saved. admin has meanwhile done this: Accepted C-001")
+    expect(page.locator(".findings li")).to_have_attribute("data-verdict", "accepted")

@@ -108,15 +108,16 @@ def test_rust_inside_a_spall_is_suggested_as_rebar():
 
 
 @pytest.mark.parametrize(
-    ("spall", "confidence", "kept"),
+    ("spall", "confidence", "starts"),
     [
-        (np.s_[:100, :100], 0.9, 0),
-        (np.s_[:100, :100], 0.5, 1),
-        (np.s_[45:60, 10:90], 0.9, 1),
-        (np.s_[:100, :40], 0.9, 1),
+        (np.s_[:100, :100], 0.8, []),
+        (np.s_[:100, :100], 0.5, [10]),
+        (np.s_[45:60, 10:90], 0.8, [10]),
+        (np.s_[45:60, 10:90], 0.95, []),
+        (np.s_[:100, :40], 0.8, [40]),
     ],
-    ids=["inside", "doubtful spall", "only its own edges", "runs on beyond"],
+    ids=["inside", "doubtful spall", "only its own edges", "a surer strip of spall", "runs on beyond"],
 )
-def test_a_line_inside_a_sure_spall_is_no_crack(spall, confidence, kept):
+def test_a_line_inside_a_sure_spall_is_no_crack(spall, confidence, starts):
     cracks = cracks_outside_spalls(detection(np.s_[50:56, 10:90]), detection(spall, confidence=confidence))
-    assert len(cracks.regions) == kept
+    assert [region.box[0] for region in cracks.regions] == starts

@@ -7,7 +7,7 @@ from django.urls import get_resolver, reverse
 
 from assets.access import Role
 from assets.models import Element, Rating
-from inspection.models import Action, Edit, Observation, RejectedFile
+from inspection.models import Action, Edit, Observation, RejectedFile, Track, Video
 from inspection.reports.survey_report import request_report
 from tests.pictures import cracked
 
@@ -52,6 +52,11 @@ ROW_ROUTES = [
     ("api-survey-detail", "survey", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
     ("api-report", "survey", {"get": VIEWER}),
     ("api-photo-detail", "photo", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
+    ("api-assign", "survey", {"post": INSPECTOR}),
+    ("api-remove-photos", "survey", {"post": INSPECTOR}),
+    ("api-video-detail", "video", {"get": VIEWER, "delete": INSPECTOR}),
+    ("api-video-part", "video", {"post": INSPECTOR}),
+    ("api-track-detail", "track", {"get": VIEWER}),
     ("api-photo-original", "photo", {"get": VIEWER}),
     ("api-photo-scale", "photo", {"post": INSPECTOR}),
     ("api-photo-retry", "photo", {"post": INSPECTOR}),
@@ -92,6 +97,8 @@ LISTS = [
         "element",
         "survey",
         "photo",
+        "video",
+        "track",
         "finding",
         "defect",
         "action",
@@ -114,6 +121,8 @@ SHOWING_STRUCTURES = [
 PAGES = [
     *SHOWING_STRUCTURES,
     "map-photos",
+    "survey-from-photos",
+    "api-locate",
     "dashboard",
     "alerts",
     "change-email",
@@ -148,6 +157,8 @@ def rows(cast, upload, work):
             survey=cast.survey, subject="joint", made_by=cast.inspector
         ),
         "edit": Edit.objects.create(survey=cast.survey, before={}, made_by=cast.inspector),
+        "video": Video.objects.create(survey=cast.survey, name="a.mp4", size=9, state="done"),
+        "track": Track.objects.create(survey=cast.survey, name="a.srt", duration_s=1, points=[]),
         "action": Action.objects.create(structure=cast.structure, title="Seal"),
         "rating": Rating.objects.create(structure=cast.structure, condition="good"),
         "report": request_report(cast.survey),
@@ -205,6 +216,8 @@ def test_a_stranger_is_sent_to_sign_in(db, as_user, name):
         ("element", "structure"),
         ("survey", "structure"),
         ("photo", "survey"),
+        ("video", "survey"),
+        ("track", "survey"),
         ("action", "structure"),
         ("rating", "structure"),
     ],
