@@ -15,9 +15,8 @@ from assets.units import Unit, unit_for
 class EditForm(forms.ModelForm):  # type: ignore[type-arg]
     """Saves only the fields that this user changed, so that it undoes nobody else's edit."""
 
-    together: tuple[
-        str, ...
-    ] = ()  # Fields that mean nothing apart, so that one is never saved with another's.
+    # Fields that mean nothing apart, so that one is never saved beside another person's.
+    together: tuple[str, ...] = ()
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
@@ -28,30 +27,22 @@ class EditForm(forms.ModelForm):  # type: ignore[type-arg]
         super().clean()
         untouched = self.cleaned_data.keys() - self.changed_data if self.instance.pk else ()
         if self.instance.pk and {*self.together} & {*self.changed_data}:
-            stale = [
-                name
-                for name in untouched
-                if name in self.together
-                and self.fields[name].has_changed(
-                    self.initial.get(name), self.data.get(self.add_prefix(name))
-                )
-            ]
-            if stale:
-                self.data = {
-                    **self.data.dict(),
-                    **{
-                        self.add_initial_prefix(name): self.fields[name].prepare_value(self.initial.get(name))
-                        for name in self.together
-                    },
-                }  # type: ignore[attr-defined]
-                now = ", ".join(
-                    f"{name} {self.fields[name].prepare_value(self.initial.get(name))}"
-                    for name in self.together
-                )
-                raise forms.ValidationError(
-                    f"Someone has meanwhile changed this to: {now}. Save again to replace that."
-                )
+            self._refuse_if_stale({*self.together} & {*untouched})
         return self.cleaned_data | {name: getattr(self.instance, name) for name in untouched}
+
+    def _refuse_if_stale(self, untouched: set[str]) -> None:
+        if not any(
+            self.fields[name].has_changed(self.initial.get(name), self[name].data) for name in untouched
+        ):
+            return
+        stored = {name: self.fields[name].prepare_value(self.initial.get(name)) for name in self.together}
+        self.data = dict(self.data.items()) | {
+            self.add_initial_prefix(name): value for name, value in stored.items()
+        }
+        now = ", ".join(f"{name} {value}" for name, value in stored.items())
+        raise forms.ValidationError(
+            f"Someone has meanwhile changed this to: {now}. Save again to replace that."
+        )
 
 
 class MeasureInput(NumberInput):

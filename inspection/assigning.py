@@ -8,10 +8,11 @@ from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from assets.access import Role
 from inspection.calibrating import calibrate_each
 from inspection.history import editing, log
 from inspection.likeness import differences
-from inspection.models import Photo, Survey
+from inspection.models import FindingState, Photo, Survey
 from inspection.rating.photos import expire
 from ml.scale import Scale
 from ml.scale.scale import SOURCES
@@ -26,12 +27,13 @@ class Scaling:
     scale_for: ScaleFor
     is_confirmed: bool = False  # Even for photos that differ.
     replaces_measured: bool = False
+    removes: bool = False  # Otherwise a photo for which there is no scale keeps the one that it has.
 
 
 @dataclass(frozen=True)
 class Assigned:
     photos: int
-    kept_scale: int  # Those whose own measured scale stands.
+    kept_scale: int  # Those whose own scale stands.
 
 
 def assign(
@@ -62,6 +64,8 @@ def remove(survey: Survey, ids: list[int] | None, user: Any) -> Assigned:
     """Archives them. Uploading one again brings it back."""
     with editing(survey):
         rows = _chosen(survey, ids)
+        if FindingState.objects.filter(photo__in=rows, override__isnull=False).exists():
+            survey.require(user, Role.ENGINEER)
         if photos := list(rows):
             rows.update(archived_at=timezone.now())
             log(survey, user, f"Removed {_name(photos)}.", photos[0] if len(photos) == 1 else None)
@@ -83,6 +87,7 @@ def _scale(survey: Survey, photos: list[Photo], scaling: Scaling, user: Any) -> 
         for photo in photos
         if scaling.replaces_measured or not photo.calibration or photo.calibration.source in TYPED
     }
+    scales = {photo: scale for photo, scale in scales.items() if scale or scaling.removes}
     typed = next((scale for scale in scales.values() if scale and scale.source in TYPED), None)
     if typed and not scaling.is_confirmed:
         # Photos that come one at a time are held against those that already have this value.

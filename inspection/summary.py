@@ -9,6 +9,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Case, Count, Exists, F, Max, Min, OuterRef, Q, When
+from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
@@ -38,6 +39,7 @@ _NOUNS = {
     "spalling": "spall{s}",
     "exposed_rebar": "patch{es} of exposed rebar",
     "efflorescence": "patch{es} of efflorescence",
+    "note": "defect{s} noted on site",
 }
 
 
@@ -120,7 +122,7 @@ class Summary:
                 f"{_counted(self.entered, 'element{s}')} quantified, at worst state {self.worst_entered}"
             )
         if self.notes:
-            sentences.append(_counted(self.notes, "defect{s} noted on site"))
+            sentences.append(_counted(self.notes, _NOUNS["note"]))
         if self.max_width_mm is not None:
             which = "Widest crack with a scale" if self.cracks_without_mm else "Widest crack"
             sentences.append(f"{which}: {show_width(self.max_width_mm, units)}")
@@ -164,8 +166,8 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
     for row in findings.values("kind", survey=F("photo__survey")).annotate(
         count=Count("pk"),
         unreviewed=Count("pk", filter=Q(verdict=Verdict.UNREVIEWED)),
-        without_mm=Count("pk", filter=Q(kind="crack", max_width_mm=None)),
-        widest=Max("max_width_mm"),
+        without_mm=Count("pk", filter=Q(kind="crack", max_width_mm=None, gauge_mm=None)),
+        widest=Max(Coalesce("gauge_mm", "max_width_mm")),
     ):
         summary = summaries[groups[row["survey"]]]
         summary.kinds[row["kind"]] += row["count"]
@@ -180,9 +182,16 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
             max(summary.worst_entered, entered.worst),
         )
     notes = Observation.objects.filter(survey__in=groups, archived_at=None)
-    for survey, subject, state in notes.values_list("survey", "subject", "state"):
-        summaries[groups[survey]].not_reached += subject == Observation.Subject.NOT_REACHED
-        summaries[groups[survey]].notes += subject != Observation.Subject.NOT_REACHED and state != 1
+    for survey, defects, missed in (
+        notes.order_by()
+        .values_list("survey")
+        .annotate(
+            defects=Count("pk", filter=Observation.OF_DEFECT),
+            missed=Count("pk", filter=Q(subject=Observation.Subject.NOT_REACHED)),
+        )
+    ):
+        summaries[groups[survey]].notes += defects
+        summaries[groups[survey]].not_reached += missed
     for survey in RejectedFile.objects.filter(survey__in=groups).values_list("survey", flat=True):
         summaries[groups[survey]].rejected_files += 1
     return summaries

@@ -8,7 +8,7 @@ from django.db.models import Count, Sum
 
 from assets.models import Units
 from assets.units import digits_for, show, show_measured, unit_for
-from inspection.models import Finding, Photo, State
+from inspection.models import Finding, Observation, Photo, State
 from inspection.summary import describe_kinds
 from ml.kinds import Kind
 
@@ -26,9 +26,13 @@ def outcomes(photos: Iterable[Photo]) -> dict[Photo, Outcome]:
     kinds: dict[int, Counter[str]] = {photo.pk: Counter() for photo in photos}
     versions: Counter[int] = Counter()
     counts = Finding.objects.standing().filter(photo__in=kinds).order_by().values_list("photo", "kind")
-    for photo_id, kind, count, id_sum in counts.annotate(Count("pk"), Sum("pk")):
+    for photo_id, kind, count, id_sum, edits in counts.annotate(Count("pk"), Sum("pk"), Sum("version")):
         kinds[photo_id][kind] = count
-        versions[photo_id] += int(id_sum)
+        versions[photo_id] += int(id_sum) + (edits << 32)
+    for photo_id in Observation.objects.filter(
+        Observation.OF_DEFECT, photo__in=kinds, archived_at=None
+    ).values_list("photo", flat=True):
+        kinds[photo_id]["note"] += 1
     return {
         photo: replace(outcome(photo, kinds[photo.pk]), version=str(versions[photo.pk])) for photo in photos
     }

@@ -44,7 +44,6 @@ class OnnxEngine:
 class TorchEngine:
     def __init__(self, folder: Path, network: str, device: str) -> None:
         require_torch(device)
-        import torch
         from safetensors.torch import load_file
 
         from ml.networks import NETWORKS
@@ -52,15 +51,14 @@ class TorchEngine:
         self._device = device
         self._network = NETWORKS[network]()
         self._network.load_state_dict(load_file(folder / WEIGHTS_FILE))
-        self._type = torch.float32 if device == "cpu" else torch.float16
-        self._network.eval().to(device, self._type, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._network.eval().to(device)
 
     def logits(self, pixels: Rgb) -> Plane:
         import torch
 
         with torch.inference_mode():
-            batch = torch.from_numpy(pixels).to(self._device)[None].permute(0, 3, 1, 2).to(self._type)
-            return np.asarray(self._network(batch)[0].float().contiguous().cpu())
+            batch = torch.from_numpy(pixels).to(self._device)[None].permute(0, 3, 1, 2).float()
+            return np.asarray(self._network(batch)[0].contiguous().cpu())
 
 
 def require_torch(device: str = "cpu") -> None:

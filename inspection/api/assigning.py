@@ -69,7 +69,12 @@ class AssignView(APIView):
         values, scaling = form.validated_data, None
         if "scale" in values:
             scale_for = partial(scale_among_many, values["scale"])
-            scaling = assigning.Scaling(scale_for, values["confirm_scale"], values["replace_measured"])
+            scaling = assigning.Scaling(
+                scale_for,
+                values["confirm_scale"],
+                values["replace_measured"],
+                values["scale"]["source"] == "none",
+            )
         labels = {name: values[name] for name in LABELS if name in values}
         assigned = assigning.assign(survey, values["photos"], labels, request.user, scaling)
         return Response(AssignedSerializer(assigned).data)

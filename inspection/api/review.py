@@ -67,7 +67,7 @@ class NewEditSerializer(serializers.Serializer[Any]):
     text = serializers.CharField(required=False, max_length=5000)
     state = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=3)
     reading_mm = NumberField(
-        partial(parse_length, stored="mm", often_thousands=True),
+        partial(parse_length, stored="mm"),
         required=False,
         allow_null=True,
         min_value=0.005,

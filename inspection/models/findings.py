@@ -4,6 +4,7 @@ from typing import Any, Self
 from django.apps import apps
 from django.conf import settings
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from assets.access import Scoped, ScopedQuerySet, through
 from assets.models import Structure
@@ -59,7 +60,8 @@ class FindingQuerySet(ScopedQuerySet["Finding"]):
 
     def widest_first(self) -> Self:
         by_size = (
-            models.F(name).desc(nulls_last=True) for name in ("max_width_mm", "max_width_px", "area_mm2")
+            size.desc(nulls_last=True)
+            for size in (Coalesce("gauge_mm", "max_width_mm"), models.F("max_width_px"), models.F("area_mm2"))
         )
         return self.order_by(*by_size, "-area_px", "pk")
 
@@ -143,6 +145,9 @@ class Decision(models.Model):
 
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="decisions")
     verdict = models.CharField(max_length=10, choices=Verdict)
+    edit = models.ForeignKey(
+        "Edit", models.PROTECT, null=True, related_name="+", help_text="If undone, so is this."
+    )
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT)
     made_at = models.DateTimeField(auto_now_add=True)
 

@@ -96,6 +96,8 @@ class Observation(Scoped):
     made_at = models.DateTimeField(auto_now_add=True)
     archived_at = models.DateTimeField(null=True, editable=False)
 
+    OF_DEFECT = models.Q(is_critical=True) | ~(models.Q(subject="not_reached") | models.Q(state=1))
+
     portfolio_path, archive_paths = through("survey", Survey, archivable=True)
 
     class Meta:

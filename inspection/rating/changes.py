@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
+from django.db.models import F
 
 from assets.access import Role
 from assets.models import Element, Portfolio
@@ -32,6 +33,7 @@ def override(finding: Finding, state: int | None, reason: str, user: Any) -> Non
         if state and not reason.strip():
             raise InputError("Give the reason for this state.")
         Override.objects.create(finding=finding, state=state, reason=reason.strip(), made_by=user)
+        Finding.objects.filter(pk=finding.pk).update(version=F("version") + 1)
         done = (
             f"Set {finding.defect} to state {state}: {reason.strip()}"
             if state

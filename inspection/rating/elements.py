@@ -145,6 +145,8 @@ def gather(
     entered = Quantities.objects.filter(Quantities.ANY, survey__in=surveys, element__in=list(evidence))
     for row in sorted(entered, key=lambda row: (row.worst, row.worst_share)):
         evidence[row.element_id].entered = row  # Of several surveys' rows, the worst comes last.
-    for note in Observation.objects.filter(survey__in=surveys, archived_at=None):
-        evidence.get(note.element_id, loose).notes.append(note)
+    for note in Observation.objects.filter(survey__in=surveys, archived_at=None).select_related("photo"):
+        evidence.get(note.element_id or (note.photo.element_id if note.photo else None), loose).notes.append(
+            note
+        )
     return [*evidence.values(), *([loose] if loose.photos or loose.findings or loose.notes else [])]

@@ -47,8 +47,8 @@ def current_surveys(structure_id: int) -> list[Survey]:
 
 def inspected_on(surveys: Iterable[Survey]) -> date | None:
     """A survey that saw nothing, because its photos are waiting or unusable, is no inspection."""
-    saw = Exists(_telling_photos().filter(survey=OuterRef("pk")))
-    saw |= Exists(Quantities.objects.filter(Quantities.ANY, survey=OuterRef("pk")))
+    photos = _telling_photos().filter(survey=OuterRef("pk"))
+    saw = Exists(photos) | Exists(Quantities.objects.filter(Quantities.ANY, survey=OuterRef("pk")))
     ids = [each.pk for each in surveys if each.is_inspection and each.date <= timezone.localdate()]
     return Survey.objects.filter(saw, pk__in=ids).aggregate(last=Max("date"))["last"]
 

@@ -182,7 +182,7 @@ def _finding(
     finding = sighting.finding
     state, sizes = state_of(finding, units), wording.sizes(finding, units)
     on_site = [
-        finding.gauge_mm and f"Gauge reading: {show_width(finding.gauge_mm, units)}.",
+        finding.gauge_mm and f"Gauge reading: {show_exactly(finding.gauge_mm, 'mm', units)}.",
         finding.taped_mm and f"Taped size: {show(finding.taped_mm, 'mm', units, 0)} across.",
         finding.judged_state and f"Inspector's judgement: state {finding.judged_state}.",
     ]

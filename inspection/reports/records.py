@@ -70,6 +70,7 @@ def _finding(sighting: Sighting) -> Record:
     bases = {
         "engineer's override": state.override,
         "inspector's judgement": finding.judged_state,
+        "gauge reading and spacing in the photo": finding.gauge_mm and "in a pattern" in state.reason,
         "gauge reading": finding.gauge_mm,
         "taped size": finding.taped_mm,
         "photo": True,

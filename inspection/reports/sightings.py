@@ -47,7 +47,7 @@ def _with_model(findings: QuerySet[Finding]) -> Any:
 
 def trace(findings: list[Any], **scope: Any) -> list[Sighting]:
     """`scope` is a filter on `finding` that takes in all of these."""
-    decisions = Decision.objects.filter(**scope).order_by("pk")
+    decisions = Decision.objects.filter(**scope).exclude(edit__is_undone=True).order_by("pk")
     last = {pk: rest for pk, *rest in decisions.values_list("finding", "made_by__username", "made_at")}
     drawn = Edit.findings.through.objects.filter(**scope, finding__origin=Finding.Origin.PERSON)
     first_editor = dict(drawn.order_by("-edit").values_list("finding", "edit__made_by__username"))

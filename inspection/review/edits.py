@@ -1,6 +1,5 @@
 """Each thing that a reviewer can do to findings, worked out as a `Change`."""
 
-from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -9,6 +8,7 @@ import shapely
 from assets.units import show_exactly
 from inspection.models import Finding, Photo, Verdict
 from inspection.pictures import decoding_slots, read_original
+from inspection.rating.wording import state_of
 from inspection.review.recording import MEASURED, Change
 from ml import shapes
 from ml.arrays import Rgb
@@ -21,6 +21,7 @@ _VERBS = {
     Verdict.REJECTED: "Rejected",
     Verdict.UNREVIEWED: "Withdrew the decision on",
 }
+MIN_TAPED_MM = 10
 READINGS = {"crack": ("gauge_mm", "gauge reading"), "spalling": ("taped_mm", "taped size")}
 
 
@@ -37,6 +38,8 @@ def enter_reading(finding: Finding, mm: float | None) -> Change:
     if finding.kind not in READINGS:
         raise InputError("Only a crack takes a gauge reading, and only a spall a taped size.")
     name, what = READINGS[finding.kind]
+    if name == "taped_mm" and mm and mm < MIN_TAPED_MM:
+        raise InputError(f"No spall is only {mm:g} mm across. Type thousands with no separator.")
     units = finding.photo.survey.structure.portfolio.units
     done = f"Entered a {what} of {show_exactly(mm, 'mm', units)} for" if mm else f"Removed the {what} of"
     return Change(lambda: f"{done} {finding.defect}", _vouched(finding, {name: mm}))
@@ -54,6 +57,7 @@ def judge(finding: Finding, state: int | None) -> Change:
 def change_kind(finding: Finding, kind: str) -> Change:
     if kind == finding.kind:
         raise InputError(f"{finding.defect} is already of this kind.")
+    _require_no_override([finding])
     values: dict[str, Any] = {"kind": kind, "gauge_mm": None, "taped_mm": None, "judged_state": None}
     values["suggested_kind"] = finding.suggested_kind or finding.kind
     if "crack" in (kind, finding.kind):
@@ -102,27 +106,32 @@ def split(finding: Finding, points: shapes.Path) -> Change:
 
 
 def merge(findings: list[Finding]) -> Change:
-    """The first takes in the others, with the worst of what was measured or judged on site."""
+    """The first takes in the others, with their comments and actions.
+
+    A reading or judgement of a part in a better state is dropped: it would now speak for the worst.
+    """
     first, *others = findings
     if not others or any((each.photo_id, each.kind) != (first.photo_id, first.kind) for each in others):
         raise InputError("Merge two or more findings of one kind, in one photo.")
-    if overridden := [each for each in others if (last := each.overrides.last()) and last.state]:
-        raise InputError(
-            f"An engineer set the state of {overridden[0].defect}. Merge the others into that one."
-        )
+    _require_no_override(findings)
     shape = shapely.union_all([shapes.filled(finding.outline) for finding in findings])
     values = Measurer(first.photo, findings)(first.kind, shape) | {"is_reshaped": True}
+    states = [state_of(finding).state or 0 for finding in findings]
+    worst = [finding for finding, state in zip(findings, states, strict=True) if state == max(states)]
     for name in ("gauge_mm", "taped_mm", "judged_state"):
-        values[name] = max(filter(None, (getattr(finding, name) for finding in findings)), default=None)
+        values[name] = max(filter(None, (getattr(finding, name) for finding in worst)), default=None)
     updates = _vouched(first, values) | {finding: {"archived": True} for finding in others}
-    return Change(lambda: f"Merged {_labels(others)} into {first.defect}", updates)
+    return Change(lambda: f"Merged {_labels(others)} into {first.defect}", updates, absorbed=others)
 
 
 class Measurer:
     """Gives a finding's measured fields for a shape in one photo, which it decodes once at most."""
 
-    def __init__(self, photo: Photo, replaced: Iterable[Finding], pixels: Rgb | None = None) -> None:
+    def __init__(self, photo: Photo, replaced: list[Finding], pixels: Rgb | None = None) -> None:
         self._photo = photo
+        self._is_drawn = pixels is None and not any(
+            each.kind == "crack" and each.origin == Finding.Origin.MODEL for each in replaced
+        )
         self._read = cache(lambda: read_original(photo).pixels if pixels is None else pixels)
         cracks = Finding.objects.standing().filter(photo=photo, kind="crack")
         self._neighbours = cracks.exclude(pk__in=[each.pk for each in replaced]).values_list(
@@ -132,9 +141,18 @@ class Measurer:
     def __call__(self, kind: str, shape: shapes.Shape) -> dict[str, Any]:
         size = self._photo.width, self._photo.height
         with decoding_slots:
-            found = shapes.measure(Kind[kind.upper()], shape, size, self._read, self._neighbours)
+            found = shapes.measure(
+                Kind[kind.upper()], shape, size, self._read, self._neighbours, is_drawn=self._is_drawn
+            )
         values = found.as_json(None)
         return {name: values[name] for name in MEASURED}
+
+
+def _require_no_override(findings: list[Finding]) -> None:
+    if overridden := [finding for finding in findings if state_of(finding).override]:
+        raise InputError(
+            f"An engineer set the state of {overridden[0].defect}, and must withdraw that first."
+        )
 
 
 def _reshaped(finding: Finding, shape: shapes.Shape) -> dict[Finding, dict[str, Any]]:
@@ -145,9 +163,7 @@ def _vouched(finding: Finding, values: dict[str, Any]) -> dict[Finding, dict[str
     """To correct or measure a finding is to accept it."""
     if finding.verdict == Verdict.REJECTED:
         raise InputError(f"{finding.defect} is rejected. Accept it first.")
-    return {
-        finding: values | ({"verdict": Verdict.ACCEPTED} if finding.verdict == Verdict.UNREVIEWED else {})
-    }
+    return {finding: values | {"verdict": Verdict.ACCEPTED}}
 
 
 def _labels(findings: list[Finding]) -> str:

@@ -40,7 +40,9 @@ def save(observation: Observation, user: Any) -> Observation:
             return twin
         else:
             observation.made_by = user
-        is_alarm = observation.is_critical and not (stored and stored.is_critical)
+        is_alarm = observation.is_critical and not (
+            stored and all(getattr(stored, name) == getattr(observation, name) for name in FIELDS)
+        )
         if is_alarm:
             observation.acknowledged_by = None
         observation.save()
@@ -97,6 +99,8 @@ def _check(observation: Observation, stored: Observation | None, user: Any) -> N
         raise ValidationError({"photo": "This photo is in another survey."})
     if observation.subject == Observation.Subject.NOT_REACHED and observation.state:
         raise ValidationError({"state": "An area that was not reached has no state."})
+    if observation.is_critical and observation.state == ConditionState.GOOD:
+        raise ValidationError({"state": "What is critical is not in state 1."})
     was_state, was_critical = (stored.state, stored.is_critical) if stored else (None, False)
     changes_severe = observation.state != was_state and ConditionState.SEVERE in (
         observation.state,

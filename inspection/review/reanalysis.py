@@ -27,10 +27,16 @@ def merge_in(photo: Photo, found: list[measured.Finding], pixels: Rgb) -> list[F
         | Exists(Action.objects.filter(defect=OuterRef("defect")))
     )
     earlier = Finding.objects.filter(photo=photo)
-    claims = _claims(list(earlier.filter(touched)))
-    untouched = earlier.filter(~touched, archived_at=None)
-    labelled = [(shapes.filled(each.outline), each.defect) for each in untouched.select_related("defect")]
-    untouched.update(archived_at=timezone.now())
+    ruled = list(earlier.filter(touched))
+    claims, labelled = _claims(ruled), []
+    for old in earlier.filter(~touched, archived_at=None).select_related("defect"):
+        shape = shapes.filled(old.outline)
+        if old.kind in claims and claims[old.kind].intersects(shape):
+            ruled.append(old)  # What would replace it might be taken for its neighbour, and lost.
+        else:
+            labelled.append((shape, old.defect))
+            Finding.objects.filter(pk=old.pk).update(archived_at=timezone.now())
+    claims = _claims(ruled)
 
     measure, rows = Measurer(photo, [], pixels), []
     for each in found:

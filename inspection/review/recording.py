@@ -5,11 +5,13 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import F, Max
 from django.utils import timezone
 
+from assets.access import Role
 from inspection.history import Conflict, editing, log
-from inspection.models import Comment, Decision, Defect, Edit, Finding, Photo, Survey
+from inspection.models import Action, Comment, Decision, Defect, Edit, Finding, Photo, Survey, Verdict
 from inspection.models.findings import GEOMETRY, MILLIMETRES
 from inspection.rating.photos import expire
 from ml import finding as measured
@@ -28,6 +30,7 @@ class Change:
     updates: dict[Finding, dict[str, Any]] = field(default_factory=dict)
     added: list[Finding] = field(default_factory=list)
     comment: str = ""
+    absorbed: list[Finding] = field(default_factory=list)  # Their comments and actions go to the first.
 
 
 def repeated(user: Any, key: UUID | None) -> Edit | None:
@@ -37,10 +40,12 @@ def repeated(user: Any, key: UUID | None) -> Edit | None:
 def check_version(finding: Finding, seen: int | None) -> None:
     if finding.archived_at or seen not in (None, finding.version):
         last = finding.edits.select_related("made_by").order_by("pk").last()
-        if last is None:
+        if finding.archived_at and last is None:
             raise Conflict(
                 f"{finding.defect} has meanwhile been replaced by a new analysis.", finding.version
             )
+        if last is None:
+            raise Conflict(f"An engineer has meanwhile ruled on {finding.defect}.", finding.version)
         done = "undone" if last.is_undone else "done"
         raise Conflict(f"{last.made_by} has meanwhile {done} this: {last}", finding.version)
 
@@ -50,7 +55,8 @@ def apply(survey: Survey, change: Change, user: Any, key: UUID | None = None) ->
         if done := repeated(user, key):
             return done
         now = Finding.objects.defer(*GEOMETRY).in_bulk([finding.pk for finding in change.updates])
-        before = {}
+        _require_engineer(survey, change.updates, user)
+        before: dict[Any, dict[Any, Any]] = {}
         for finding, values in change.updates.items():
             check_version(now[finding.pk], finding.version)
             if values.get("kind", finding.kind) != finding.kind:
@@ -62,9 +68,16 @@ def apply(survey: Survey, change: Change, user: Any, key: UUID | None = None) ->
             finding.save()
             before[finding.pk] = {"archived": True}
         added = {finding: {"verdict": finding.verdict, "box": finding.box} for finding in change.added}
-        findings = _write(change.updates | added, user)
+        findings = _write(change.updates | added)
+        if change.absorbed:
+            before |= _hand_over(change.absorbed, findings[0])
         edit = Edit.objects.create(survey=survey, key=key, text=change.text(), before=before, made_by=user)
         edit.findings.set(findings)
+        Decision.objects.bulk_create(
+            Decision(finding=finding, verdict=values["verdict"], made_by=user, edit=edit)
+            for finding, values in (change.updates | added).items()
+            if "verdict" in values
+        )
         if change.comment:
             Comment.objects.create(finding=findings[0], text=change.comment, edit=edit, made_by=user)
         log(survey, user, edit.text, _only_photo(findings))
@@ -82,7 +95,13 @@ def undo(edit: Edit, user: Any) -> None:
         findings = list(edit.findings.select_related("photo").defer(*GEOMETRY))
         if later := Edit.objects.filter(findings__in=findings, pk__gt=edit.pk, is_undone=False).last():
             raise Conflict(f"This cannot be undone, because {later.made_by} has since done this: {later}", 0)
-        _write({finding: edit.before[str(finding.pk)] for finding in findings}, user)
+        updates = {finding: edit.before[str(finding.pk)] for finding in findings}
+        _require_engineer(edit.survey, updates, user)
+        _write(updates)
+        for pk, finding_id in edit.before.get("comments", {}).items():
+            Comment.objects.filter(pk=pk).update(finding=finding_id)
+        for pk, defect_id in edit.before.get("actions", {}).items():
+            Action.objects.filter(pk=pk).update(defect=defect_id)
         edit.is_undone = True
         edit.save(update_fields=["is_undone"])
         log(edit.survey, user, f"Undid: {edit}", _only_photo(findings))
@@ -100,7 +119,32 @@ def new_defects(structure_id: int, kinds: list[str]) -> list[Defect]:
     return Defect.objects.bulk_create(defects)
 
 
-def _write(updates: dict[Finding, dict[str, Any]], user: Any) -> list[Finding]:
+def _require_engineer(survey: Survey, updates: dict[Finding, dict[str, Any]], user: Any) -> None:
+    """Anyone may accept or comment on a finding whose state an engineer set, and no more."""
+    altered = [each for each, values in updates.items() if values not in ({}, {"verdict": Verdict.ACCEPTED})]
+    overridden = Finding.objects.filter(
+        pk__in=[each.pk for each in altered], rated__override__isnull=False
+    ).first()
+    if overridden and not survey.allows(user, Role.ENGINEER):
+        raise PermissionDenied(
+            f"An engineer set the state of {overridden.defect}, so only one can change it."
+        )
+
+
+def _hand_over(absorbed: list[Finding], heir: Finding) -> dict[str, dict[int, int]]:
+    """Says whose they were."""
+    comments = Comment.objects.filter(finding__in=absorbed)
+    actions = Action.objects.filter(defect__in=[finding.defect_id for finding in absorbed])
+    before = {
+        "comments": dict(comments.values_list("pk", "finding")),
+        "actions": dict(actions.values_list("pk", "defect")),
+    }
+    comments.update(finding=heir)
+    actions.update(defect=heir.defect_id)
+    return before
+
+
+def _write(updates: dict[Finding, dict[str, Any]]) -> list[Finding]:
     by_verdict: dict[str, list[int]] = {}
     for finding, values in updates.items():
         if "verdict" in values:
@@ -115,7 +159,6 @@ def _write(updates: dict[Finding, dict[str, Any]], user: Any) -> list[Finding]:
         finding.save(update_fields=[*others, *MILLIMETRES])
     for verdict, ids in by_verdict.items():
         Finding.objects.filter(pk__in=ids).update(verdict=verdict)
-        Decision.objects.bulk_create(Decision(finding_id=pk, verdict=verdict, made_by=user) for pk in ids)
     Finding.objects.filter(pk__in=[finding.pk for finding in updates]).update(version=F("version") + 1)
     expire(photo__in={finding.photo_id for finding in updates})
     return list(updates)

@@ -76,10 +76,11 @@ def _for_scripts(photo: Photo, units: str) -> dict[str, Any]:
 
 
 def _shape(finding: Finding) -> dict[str, Any]:
-    fields = ("id", "version", "kind", "verdict", "confidence", "box", "outline")
+    fields = ("id", "version", "kind", "verdict", "confidence", "box", "outline", "judged_state")
     return {name: getattr(finding, name) for name in fields} | {
         "label": finding.defect.label,
         "colour": Kind[finding.kind.upper()].colour,
+        "reading_mm": finding.gauge_mm or finding.taped_mm,
         "widest": finding.max_width_at,
         "state": getattr(getattr(finding, "rated", None), "state", None),
     }

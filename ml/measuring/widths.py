@@ -15,6 +15,7 @@ from ml.measuring.centre_lines import CentreLine, smoothed
 MIN_REACH_PX = 15  # A profile runs this far each way, doubled as often as a wide crack needs.
 MIN_DEPTH = 0.04  # A dip shallower than this share of the surface's level is no dark line.
 MIN_DEPTH_TO_FOLLOW = 0.25  # Below this, following the darkest point would trace the grain.
+MIN_DARKEST_SHARE = 0.65  # Of a drawn line's stations. With no crack, it is a third.
 MEDIAN_STATIONS = 9  # About 20 pixels of crack stand behind each width.
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _CHUNK_SAMPLES = 100_000
@@ -73,6 +74,15 @@ def _recentred(
         moved = replace(moved, points=smoothed(moved.points, float(sigma)))
     squareness = np.abs((moved.directions(over=1) * directions).sum(axis=1)).clip(0.7, 1)
     return moved, running_median(widths * squareness, MEDIAN_STATIONS)
+
+
+def shows_dark_line(pixels: Rgb, points: Points, directions: Points, search_px: int) -> bool:
+    """Any rough surface has a darkest point near a line. A crack's is darker than those to either side."""
+    every = 1 + len(points) // 500
+    reach = 3 * search_px + 1
+    profiles = _profiles(pixels, points[::every], directions[::every], reach)
+    left, middle, right = profiles.reshape(len(profiles), 3, -1).min(axis=2).T
+    return bool((middle < np.minimum(left, right)).mean() >= MIN_DARKEST_SHARE)
 
 
 def running_median(values: Values, count: int) -> Values:

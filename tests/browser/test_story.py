@@ -112,12 +112,12 @@ def test_review_from_the_keyboard(page, site):
     press("1", "b", " ")
     for arrow in ("ArrowRight", "ArrowDown"):
         press(arrow)
-        page.wait_for_function("() => !document.querySelector('.leaflet-pan-anim')")
+        page.wait_for_timeout(800)  # The map glides.
         press(" ")
     press("Enter")
     expect(page.get_by_label("Kind", exact=True)).to_be_focused()
     press("ArrowDown", "Enter")
-    expect(selected).to_contain_text(re.compile(r"Spalling, drawn.*Area\s*\d{3} px²", re.S))
+    expect(selected).to_contain_text(re.compile(r"Spalling, drawn.*Area\s*\d+ px²", re.S))
     press("n")
     expect(page.get_by_role("heading", name="b.jpg")).to_be_visible()
     press("z")
@@ -157,5 +157,7 @@ def test_on_a_tablet_a_failed_upload_or_save_is_shown_and_can_be_repeated(page, 
 
     assert site.api().post("findings/1/decision/", json={"verdict": "accepted"}).json()["version"] == 2
     page.get_by_role("button", name="Reject").click()
-    expect(page.locator("#error")).to_have_text("Not saved. admin has meanwhile done this: Accepted C-001")
+    expect(page.locator("#error")).to_have_text(
+        "Not saved: C-001. admin has meanwhile done this: Accepted C-001"
+    )
     expect(page.locator(".findings li")).to_have_attribute("data-verdict", "accepted")

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from assets.models import Structure
+from assets.models import Element, Structure
 from inspection.models import Action, Event, Finding, Survey
 from inspection.review import queue
 from ml import synthetic
@@ -323,3 +323,81 @@ class TestNotes:
         assert [inspector.patch(url, {"text": text, "version": 0}).status_code for text in "ab"] == [200, 409]
         Survey.objects.update(stage="signed")
         assert note(text="Later").status_code == 400
+
+
+def test_a_merge_never_improves_the_state_and_keeps_comments_and_actions(cast, crack, edit, inspector):
+    edit("split", crack, points=across(0.3))
+    other = standing()[1]
+    edit("reading", crack, reading_mm="0.1")
+    edit("reading", other, reading_mm="1.500")
+    edit("judge", crack, state=1)
+    edit("comment", other, text="Leaking")
+    action = Action.objects.create(structure=cast.structure, defect=other.defect, title="Seal")
+    merged = edit("merge", crack, other)
+    assert [
+        (each.rated.state, each.comments.count(), each.defect.actions.count()) for each in standing()
+    ] == [(3, 1, 1)]
+    assert "Widest crack: 1.50 mm" in Structure.objects.get().summary.description
+    undo(inspector, merged)
+    assert (other.comments.count(), other.defect.actions.get()) == (1, action)
+
+
+def test_an_inspector_cannot_undo_an_engineers_state(cast, photo, crack, edit, as_user, inspector):
+    engineer = as_user(cast.engineer)
+    engineer.post(f"/api/v1/findings/{crack.pk}/override/", {"state": 4, "reason": "Moving"})
+    edit("decide", crack, verdict="rejected", status=403)
+    edit("split", crack, points=across(0.3), status=403)
+    edit("change_kind", crack, kind="exposed_rebar", client=engineer, status=400)
+    assert inspector.delete(f"/api/v1/photos/{photo.pk}/").status_code == 403
+    edit("decide", crack, verdict="accepted")
+    assert standing()[0].rated.state == 4
+
+
+def test_a_rejected_neighbour_does_not_take_an_unreviewed_finding_with_it(
+    cast, photo, crack, edit, inspector, work
+):
+    twin = edit("draw", photo=photo.pk, kind="crack", points=PATH[::80].tolist())["findings"][0]["id"]
+    edit("decide", twin, verdict="rejected")
+    inspector.post(f"/api/v1/surveys/{cast.survey.pk}/analyse/")
+    work()
+    assert standing() == [crack]
+
+
+@pytest.mark.parametrize(("width_px", "aside_px"), [(0, 0), (1.5, 2), (16, 6), (36, 5)])
+def test_a_drawn_crack_has_the_width_of_its_dark_line_or_none(upload, edit, width_px, aside_px):
+    path = crack_path((60, 200), (600, 260), 2, width_px=12)
+    photo = upload(cracked(width_px, path) if width_px else surface())
+    made = edit(
+        "draw", photo=photo.pk, kind="crack", points=np.add(path[::40], [0, aside_px]).tolist(), brush_px=4
+    )
+    measured = Finding.objects.get(pk=made["findings"][0]["id"]).mean_width_px
+    assert measured == (pytest.approx(width_px, rel=0.12, abs=0.4) if width_px else None)
+
+
+def test_the_last_person_to_vouch_for_a_finding_is_named(cast, crack, edit, as_user, inspector):
+    edit("decide", crack, verdict="accepted", client=as_user(cast.engineer))
+    cut = edit("cut", crack, points=[[0, 0], [200, 0], [200, 300], [0, 300]])
+    for name in ("inspector", "engineer"):
+        assert f"Accepted by {name}" in inspector.get(f"/surveys/{cast.survey.pk}/history/?of=findings").text
+        undo(inspector, cut)
+
+
+def test_a_note_marks_its_photo_and_element_and_alerts_again_when_rewritten(
+    cast, upload, work, inspector, as_user
+):
+    photo, deck = upload(surface()), Element.objects.create(structure=cast.structure, name="Deck")
+    work()
+    inspector.patch(f"/api/v1/photos/{photo.pk}/", {"element": deck.pk})
+    fields = {
+        "survey": cast.survey.pk,
+        "photo": photo.pk,
+        "subject": "delamination",
+        "text": "Hollow",
+        "is_critical": True,
+    }
+    note, engineer = inspector.post("/api/v1/observations/", fields).data["id"], as_user(cast.engineer)
+    assert inspector.get(f"/api/v1/photos/{photo.pk}/").data["outcome"]["text"] == "1 defect noted on site"
+    assert "in Deck" in inspector.get(f"/api/v1/structures/{cast.structure.pk}/suggestion/").data["reason"]
+    engineer.post(f"/notes/{note}/acknowledge/")
+    inspector.patch(f"/api/v1/observations/{note}/", {"text": "Fractured"}, format="json")
+    assert "Fractured" in engineer.get("/alerts/").text

@@ -74,6 +74,25 @@ def test_training_resumes_where_it_stopped(torch, tmp_path):
     assert all(torch.equal(first[name], again[name]) for name in first)
 
 
+def test_a_teacher_labels_what_nobody_did(torch):
+    from ml.networks.teacher import Teacher
+    from ml.training.loop import TEACHER_SAY, taught
+
+    teacher, pixels = Teacher(2, scenes=True).eval(), 255 * torch.rand(2, 3, 32, 64)
+    known = torch.zeros(2, 2, 32, 64)
+    known[:, 0] = 1
+    truth, everywhere = taught(teacher, pixels, torch.ones_like(known), known)
+    answer = teacher(pixels).sigmoid()
+    assert everywhere.all() and torch.allclose(truth[:, 1], answer[:, 1], atol=1e-5)
+    assert torch.allclose(truth[:, 0], TEACHER_SAY * answer[:, 0] + 1 - TEACHER_SAY, atol=1e-5)
+
+
+def test_a_recipe_builds_on_its_base():
+    base, longer = load_recipe("cracks"), load_recipe("cracks-gpu")
+    assert (longer.validation, longer.sources["uav75"]) == (base.validation, base.sources["uav75"])
+    assert longer.for_teacher().batch < longer.batch > base.batch
+
+
 def test_evaluate_scores_the_test_half(tmp_path):
     write_data(tmp_path, "cracks")
     figures = run("evaluate", "cracks", "--data", tmp_path)["crack"]["site"]

@@ -178,7 +178,18 @@ def test_no_route_is_missing_from_these_tests():
 
 @pytest.mark.parametrize(("name", "row", "methods"), ROW_ROUTES, ids=[route[0] for route in ROW_ROUTES])
 def test_a_row_needs_membership_and_the_role(rows, as_user, name, row, methods):
-    url = reverse(name, args=[rows[row].pk, *{"picture": ["preview"], "tile": [0, 0, 0], "export-findings": ["csv"], "api-export": ["csv"]}.get(name, [])])
+    url = reverse(
+        name,
+        args=[
+            rows[row].pk,
+            *{
+                "picture": ["preview"],
+                "tile": [0, 0, 0],
+                "export-findings": ["csv"],
+                "api-export": ["csv"],
+            }.get(name, []),
+        ],
+    )
     for method, least in methods.items():
 
         def send(user, method=method):

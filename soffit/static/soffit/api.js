@@ -24,6 +24,6 @@ export async function call(method, url, body) {
 export function answerOf(status, data) {
   if (status >= 200 && status < 300) return { status, data };
   if (status === 401) throw new ApiError("You are signed out. Reload the page and sign in.", 401);
-  const words = (value) => (value && typeof value === "object" ? Object.values(value).map(words).join(" ") : value);
+  const words = (value) => (value && typeof value === "object" ? Object.values(value.detail ? [value.detail] : value).map(words).join(" ") : value);
   throw new ApiError(data ? words(data) : `The server answered ${status}.`, status, Object.keys(data ?? {}));
 }

@@ -12,16 +12,16 @@ export const complain = (text) => Object.assign(error(), { hidden: !text, textCo
 const show = (state, text) => Object.assign(saved(), { className: state, textContent: text });
 
 /** Resolves to the server's answer, or to null if it refused. `send` must be harmless to repeat. */
-export function save(send) {
+export function save(send, about = "") {
   return new Promise((resolve) => {
-    if (waiting.push({ send, resolve }) === 1) (complain(""), work());
+    if (waiting.push({ send, resolve, about }) === 1) work();
   });
 }
 
 async function work() {
-  let refused = false;
+  let said = "Saved";
   for (let tries = 0; waiting.length; ) {
-    const [{ send, resolve }] = waiting;
+    const [{ send, resolve, about }] = waiting;
     if (!tries) show("busy", "Saving…");
     let answer = null;
     try {
@@ -33,14 +33,15 @@ async function work() {
         await new Promise((resume) => (setTimeout(resume, RETRY_MS[tries++] ?? 8000), addEventListener("online", resume, { once: true })));
         continue;
       }
-      refused = true;
-      complain(`Not saved. ${failure.message}`);
+      said = null;
+      complain(`Not saved${about && `: ${about}`}. ${failure.message}`);
     }
+    if (said && answer?.is_undone) said = `Undid: ${answer.text}`;
     tries = 0;
     waiting.shift();
     resolve(answer);
   }
-  show(refused ? "failed" : "done", refused ? "Not saved" : "Saved");
+  show(said ? "done" : "failed", said ?? "Not saved");
 }
 
 /** A finding is sent at the version that the user saw, or that the user's own edits have since made. */
@@ -51,14 +52,18 @@ export function edit(action, findings, fields = {}) {
     const answer = await call("POST", "/api/v1/edits/", { action, key, findings: findings.length ? findings.map(seen) : undefined, ...fields });
     done.push({ ...answer.data, address: location.href });
     return noted(answer);
-  });
+  }, findings.length === 1 ? findings[0].label : "");
 }
+
+/** After a change that cannot be undone, so that Undo does not reach past it unnoticed. */
+export const stopUndoHere = () => done.push({});
 
 /** Resolves to the edit that was undone, with the `address` of the page where it was made. */
 export function undo() {
   let last;
   return save(async () => {
     if (!(last ??= done.pop())) throw new Error("There is nothing to undo.");
+    if (!last.id) throw new Error("The last change cannot be undone: change it back instead. Undo again for the one before it.");
     return { data: { ...noted(await call("POST", `/api/v1/edits/${last.id}/undo/`)).data, address: last.address } };
   });
 }
@@ -68,4 +73,6 @@ function noted(answer) {
   return answer;
 }
 
+// A refusal stays until it has been read.
+document.addEventListener("click", ({ target }) => target.id === "error" && complain(""));
 addEventListener("beforeunload", (event) => isSaving() && event.preventDefault());

@@ -3,7 +3,7 @@ import { call } from "./api.js";
 import { draw, isDrawing, lengthOf } from "./drawing.js";
 import { withUnit } from "./lengths.js";
 import { toLatLng } from "./photo_map.js";
-import { complain, edit, save, undo } from "./saving.js";
+import { complain, edit, save, stopUndoHere, undo } from "./saving.js";
 import { open, paint, refresh, select, stage, toReview } from "./viewer_stage.js";
 
 const KEYS = {
@@ -26,6 +26,7 @@ function ask(name, prepare = () => {}) {
   prepare(form.elements);
   dialog.returnValue = "";
   dialog.showModal();
+  form.querySelector("input")?.matches(":focus") && form.querySelector("input").select();
   return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue ? form.elements : null), { once: true }));
 }
 const askKind = (not) => ask("kind", ({ kind }) => {
@@ -43,7 +44,7 @@ function decide(findings, verdict) {
   if (findings.length) change("decide", findings, { verdict });
 }
 const decideAndGoOn = (findings, verdict) => (decide(findings, verdict), select(toReview()[0], { zoom: true }));
-const send = (method, url, body) => save(() => call(method, url, body)).then(async (answer) => (await refresh(), answer));
+const send = (method, url, body) => save(() => call(method, url, body)).then(async (answer) => (answer && stopUndoHere(), await refresh(), answer));
 const reopen = (answer) => answer && open(location.href, { remember: false });
 const override = ({ id }, fields) => send("POST", `/api/v1/findings/${id}/override/`, fields);
 
@@ -123,8 +124,8 @@ const onFinding = {
   },
   kind: (finding) => askKind(finding.kind).then((form) => form && change("change_kind", [finding], { kind: form.kind.value })),
   comment: (finding) => ask("comment").then((form) => form && change("comment", [finding], { text: form.text.value })),
-  reading: (finding) => ask("reading").then((form) => form && change("reading", [finding], { reading_mm: withUnit(form.reading) || null })),
-  judge: (finding) => ask("judge").then((form) => form && change("judge", [finding], { state: form.state.value || null })),
+  reading: (finding) => ask("reading", ({ reading }) => (reading.value = finding.reading_mm ? Number((finding.reading_mm / stage.photo.unit.size).toPrecision(5)) : "")).then((form) => form && change("reading", [finding], { reading_mm: withUnit(form.reading) || null })),
+  judge: (finding) => ask("judge", ({ state }) => (state.value = finding.judged_state ?? finding.state ?? 2)).then((form) => form && change("judge", [finding], { state: form.state.value || null })),
   override: (finding) => ask("override").then((form) => form && override(finding, { state: form.state.value, reason: form.reason.value })),
   withdraw: (finding) => override(finding, { state: null, reason: "" }),
 };
@@ -134,7 +135,7 @@ function run(name) {
   if (!("canEdit" in byId("panel").dataset)) return;
   if (onPhoto[name]) return onPhoto[name]();
   if (stage.selected) onFinding[name](stage.selected);
-  else select(toReview()[0] ?? stage.photo.findings[0], { zoom: true }); // Nothing is decided unseen.
+  else if (toReview().length) select(toReview()[0], { zoom: true }); // Nothing is decided unseen, or twice.
 }
 
 document.addEventListener("click", (event) => {
@@ -149,9 +150,12 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   const { key, target, ctrlKey, metaKey, altKey, shiftKey, repeat } = event;
   if (key === "Enter" && target.matches("dialog select")) return event.preventDefault(), target.form.requestSubmit(target.form.querySelector("[value=save]"));
-  if (target.closest("input, select, dialog") || altKey || ((ctrlKey || metaKey) && key !== "z")) return;
+  if (target.id === "element" && key.length === 1 && key !== " ") target.blur(); // A letter would choose another element.
+  else if (target.closest("input, select, dialog")) return;
+  if (altKey || ((ctrlKey || metaKey) && key !== "z")) return;
   if (key.startsWith("Arrow") || "+-=".includes(key)) map.getContainer().focus();
   const name = shiftKey && key.toLowerCase() === "a" ? "acceptRest" : KEYS[key.toLowerCase()];
+  if (target.id === "element" && key !== " ") event.preventDefault();
   if (!name || (repeat && !looking[name]) || (isDrawing() && !["overlay", "fit", "native"].includes(name))) return;
   event.preventDefault();
   run(name);
