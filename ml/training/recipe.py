@@ -29,6 +29,7 @@ class Recipe:
     validation: list[str]  # Shell patterns over "source/NAME".
     sources: dict[str, Source]
     exclude: list[str] = field(default_factory=list)  # Their labels are wrong; a teacher may label them.
+    start_share: float = 0  # Of the starting model's weights, in an average with the trained ones.
     teacher: dict[str, Any] | None = None  # With one, the fields above that differ for it.
 
     def for_teacher(self) -> "Recipe":

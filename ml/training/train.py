@@ -48,7 +48,13 @@ def learn(sampler: CropSampler, out: Path, device: torch.device, start: Path | N
             len(NETWORK_KINDS[recipe.network]), scenes=recipe.network == "areas", pretrained=True
         )
         teacher = fit(untrained, sampler.for_teacher(), out / "teacher.pt", device)
-    return fit(network, sampler, out / "checkpoint.pt", device, teacher)
+    trained = fit(network, sampler, out / "checkpoint.pt", device, teacher).cpu()
+    if start and recipe.start_share:
+        before, after = load_file(start / WEIGHTS_FILE), trained.state_dict()
+        trained.load_state_dict(
+            {name: after[name].float().lerp(before[name].float(), recipe.start_share) for name in after}
+        )
+    return trained
 
 
 def _finish(

@@ -22,6 +22,7 @@ batch = 2
 crop_px = 64
 learning_rate = 1e-5
 seed = 0
+start_share = 0.5
 validation = ["site/2"]
 sources = {{ site = {{ share = 1, zoom = [0.8, 1.2] }} }}
 """
