@@ -52,7 +52,7 @@ def learn(sampler: CropSampler, out: Path, device: torch.device, start: Path | N
     if start and recipe.start_share:
         before, after = load_file(start / WEIGHTS_FILE), trained.state_dict()
         trained.load_state_dict(
-            {name: after[name].float().lerp(before[name].float(), recipe.start_share) for name in after}
+            {name: after[name].float().lerp(before[name].float(), recipe.start_share) for name in before}
         )
     return trained
 

@@ -144,7 +144,7 @@ def test_what_people_added_is_labelled_and_the_summary_stays_one_page(cast, uplo
     pages = pages_of(report())
     assert "4 critical notes" in pages[2] and "2 Location" in pages[3]
     for words in (
-        "Gauge reading: 1.50 mm",
+        "Gauge reading: 1.5 mm",
         "Inspector's judgement: state 2",
         "Area not reached. Under water",
     ):
