@@ -1,7 +1,9 @@
+from collections import defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Prefetch, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
@@ -10,7 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assets.access import Role
-from assets.rest import IdFilter, ScopedViewSet
+from assets.rest import IdFilter, ScopedViewSet, once_per_page
 from inspection.api.ratings import FindingStateSerializer, OverrideSerializer
 from inspection.models import Decision, Defect, Finding, Verdict
 from inspection.models.findings import GEOMETRY, KINDS
@@ -114,10 +116,22 @@ class FindingViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Finding]):
         return Response(self.get_serializer(self.get_object()).data)
 
 
+def _standing_findings(defects: Iterable[Defect]) -> dict[int, list[int]]:
+    ids = defaultdict(list)
+    for defect, finding in Finding.objects.standing().filter(defect__in=defects).values_list("defect", "pk"):
+        ids[defect].append(finding)
+    return ids
+
+
 class DefectSerializer(serializers.ModelSerializer[Defect]):
+    findings = serializers.SerializerMethodField()
+
     class Meta:
         model = Defect
         fields = ["id", "structure", "label", "kind", "findings"]
+
+    def get_findings(self, defect: Defect) -> list[int]:
+        return once_per_page(self, defect, _standing_findings)[defect.pk]
 
 
 class DefectFilter(filters.FilterSet):
@@ -134,5 +148,4 @@ class DefectViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Defect]):
 
     def get_queryset(self) -> QuerySet[Any]:
         standing = Finding.objects.standing()
-        defects = super().get_queryset().filter(Exists(standing.filter(defect=OuterRef("pk"))))
-        return defects.prefetch_related(Prefetch("findings", standing.only("defect")))
+        return super().get_queryset().filter(Exists(standing.filter(defect=OuterRef("pk"))))

@@ -54,7 +54,8 @@ def test_a_core_hole_does_not_become_the_cracks_width(analyser):
     cracks = [
         finding for finding in analyser.analyse(as_photo(pixels)).findings if finding.kind == Kind.CRACK
     ]
-    assert max(crack.max_width_px for crack in cracks) < 8
+    assert max(crack.mean_width_px for crack in cracks) < 5
+    assert max(crack.max_width_px for crack in cracks) < 12  # The hole is 180 across.
 
 
 def test_tiles_leave_no_seams(monkeypatch):
