@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
-from inspection import jobs
+from inspection import jobs, tiles
 from inspection.calibrating import calibrate, takes_found_scale
 from inspection.history import editing, log
 from inspection.models import Analysis, Finding, Photo, State, Survey
@@ -55,6 +55,8 @@ def analyse(analysis: Analysis) -> None:
     decoded = read_original(analysis.photo)
     result = load_analyser().analyse(decoded)  # Slow, so outside any transaction.
     store_copy(analysis.photo.sha256, decoded, "preview")
+    if decoded.width * decoded.height > tiles.AHEAD_FROM_PX:
+        tiles.store(analysis.photo, decoded.pixels)
     with changing(analysis.survey.structure_id):
         if jobs.finish(
             analysis,

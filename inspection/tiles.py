@@ -13,10 +13,12 @@ from django.core.files.storage import default_storage
 
 from inspection.models import Finding, Photo
 from inspection.pictures import COPIES, decoding_slots, open_copy, read_original
+from ml.arrays import Rgb
 from ml.overlay import draw
 from ml.photo import halve, read_photo, shrink, to_jpeg
 
 TILE_PX, EXCERPT_PX = 512, 440
+AHEAD_FROM_PX = 30_000_000  # For a larger photo the worker makes them, or the first zoom would take seconds.
 _making = [threading.Lock() for _ in range(16)]  # A browser asks for a dozen tiles of one photo at once.
 
 
@@ -29,11 +31,11 @@ def tile(photo: Photo, level: int, column: int, row: int) -> bytes | None:
     """All are made on first use, and kept in one file."""
     if level >= levels(photo):
         return None
-    name = f"copies/{photo.sha256[:2]}/{photo.sha256}-tiles.zip"
+    name = _name(photo)
     if not default_storage.exists(name):
         with _making[int(photo.sha256[0], 16)], decoding_slots:
             if not default_storage.exists(name):
-                _make(photo, name)
+                store(photo, read_original(photo).pixels)
     with default_storage.open(name) as file, ZipFile(file) as tiles:
         try:
             return tiles.read(f"{level}/{column}/{row}")
@@ -41,8 +43,11 @@ def tile(photo: Photo, level: int, column: int, row: int) -> bytes | None:
             return None
 
 
-def _make(photo: Photo, name: str) -> None:
-    pixels = read_original(photo).pixels
+def _name(photo: Photo) -> str:
+    return f"copies/{photo.sha256[:2]}/{photo.sha256}-tiles.zip"
+
+
+def store(photo: Photo, pixels: Rgb) -> None:
     with TemporaryFile() as file:
         with ZipFile(file, "w") as tiles:
             for level in range(levels(photo)):
@@ -51,7 +56,7 @@ def _make(photo: Photo, name: str) -> None:
                     for left in range(0, pixels.shape[1], TILE_PX):
                         part = pixels[top : top + TILE_PX, left : left + TILE_PX]
                         tiles.writestr(f"{level}/{left // TILE_PX}/{top // TILE_PX}", to_jpeg(part, 92))
-        default_storage.save(name, File(file))
+        default_storage.save(_name(photo), File(file))
 
 
 def excerpt(finding: Finding) -> bytes:

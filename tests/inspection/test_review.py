@@ -233,10 +233,15 @@ def test_the_accuracy_page_counts_decisions_and_gauge_errors(cast, photo, crack,
     assert context["gauge"]["bias_mm"] == pytest.approx(standing()[0].max_width_mm - 0.5)
 
 
-def test_tiles_hold_the_photos_own_pixels(upload, inspector):
-    pixels = surface(700, 3300)
+@pytest.mark.parametrize("by_worker", [False, True])
+def test_tiles_hold_the_photos_own_pixels(upload, inspector, work, monkeypatch, by_worker):
+    pixels = surface(700, 3300).copy()
     pixels[600:, 3200:] = 20
     photo = upload(pixels)
+    if by_worker:
+        monkeypatch.setattr("inspection.tiles.AHEAD_FROM_PX", 10**6)
+        work()
+        photo.file.delete(save=False)
 
     def tile(path):
         response = inspector.get(f"/photos/{photo.pk}/tiles/{path}.jpg")
