@@ -22,13 +22,17 @@ MIN_AREA_KM2 = 20
 
 @cache
 def outlines() -> bytes:
-    """Gzipped JSON: for each layer, lines of latitude, longitude pairs."""
+    """Gzipped JSON: for each layer, lines of steps north and east, in hundredths of a degree from 0, 0."""
     layers = {
-        layer: [line[:, ::-1].round(2).tolist() for line in lines_of(layer)]
-        for layer in ("land", "lakes", "borders", "states")
+        layer: [_steps(line) for line in lines_of(layer)] for layer in ("land", "lakes", "borders", "states")
     }
     text = json.dumps(layers, separators=(",", ":"))
-    return gzip.compress(text.encode(), compresslevel=5)
+    return gzip.compress(text.encode(), compresslevel=7)
+
+
+def _steps(line: NDArray[np.float64]) -> list[int]:
+    """These compress to less than half of what the positions do."""
+    return np.diff((100 * line[:, ::-1]).round().astype(int), axis=0, prepend=0).ravel().tolist()
 
 
 def lines_of(layer: str, *, fine: bool = False) -> Iterator[NDArray[np.float64]]:

@@ -3,6 +3,7 @@ import json
 import random
 from datetime import date
 
+import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -260,8 +261,9 @@ def test_outside_tiles_wait_for_a_click_unless_the_operator_named_them():
 
 
 def test_the_basemap_needs_no_other_server(inspector):
-    layers = json.loads(gzip.decompress(inspector.get("/map/basemap.json").content))
-    assert any(
-        abs(lat - 50.07) < 0.2 and abs(lng + 5.71) < 0.2 for ring in layers["land"] for lat, lng in ring
-    )
+    sent = inspector.get("/map/outlines.json").content
+    layers = json.loads(gzip.decompress(sent))
+    coast = np.concatenate([np.reshape(ring, (-1, 2)).cumsum(axis=0) / 100 for ring in layers["land"]])
+    assert np.abs(coast - (50.07, -5.71)).max(axis=1).min() < 0.2  # Land's End.
+    assert len(sent) < 300_000
     assert layers["borders"]

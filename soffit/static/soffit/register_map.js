@@ -52,7 +52,7 @@ whenReady((map, structureZoom) => {
   }
   async function popup(position, values) {
     const html = await loadPopup(`${list.dataset.popup}?${values}`);
-    L.popup({ offset: [0, -6], maxHeight: 340, minWidth: 260 }).setLatLng(position).setContent(html).openOn(map);
+    L.popup({ offset: [0, -6], maxHeight: 340, minWidth: 300 }).setLatLng(position).setContent(html).openOn(map);
   }
   function linked(layer, id) {
     return layer
