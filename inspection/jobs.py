@@ -7,17 +7,18 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from celery import current_app
+from django.apps import apps
 from django.db import DatabaseError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from inspection.models import Analysis, Job, Report, State, Video
+from inspection.models import Analysis, Job, State
 from inspection.models.jobs import LOST_AFTER
 from inspection.rating.upkeep import catch_up
 from inspection.summary import changing
 from ml.errors import InputError
 
-QUEUES: dict[str, type[Job]] = {job.queue: job for job in (Analysis, Video, Report)}
+JOBS = [model for model in apps.get_models() if issubclass(model, Job)]
 HEARTBEAT_EVERY_S = 5
 MAX_ATTEMPTS = 3
 
@@ -74,7 +75,7 @@ def sweep(model: type[Job]) -> None:
     for job in model.objects.filter(state=State.RUNNING, heartbeat_at__lt=cutoff):
         _retry(job, "The worker stopped each time that it tried this, perhaps for lack of memory.")
     # While workers are busy, a job that waits is only in line.
-    if not model.is_being_worked():
+    if not any(kind.is_being_worked() for kind in JOBS if kind.queue == model.queue):
         forgotten = model.objects.filter(state=State.QUEUED, nudged_at__lt=cutoff)
         for job in forgotten.only("pk").order_by("pk"):
             nudge(job)
@@ -95,7 +96,7 @@ def _retry(job: Job, reason: str) -> None:
 
 
 def _fail(job: Job, reason: str) -> None:
-    with changing(job.survey.structure_id):
+    with changing(job.structure_id):
         _still_held(job).update(state=State.FAILED, reason=reason)
 
 

@@ -46,10 +46,10 @@ class TorchEngine:
         require_torch(device)
         from safetensors.torch import load_file
 
-        from ml.networks import NETWORKS
+        from ml.networks import build
 
         self._device = device
-        self._network = NETWORKS[network]()
+        self._network = build(network)
         self._network.load_state_dict(load_file(folder / WEIGHTS_FILE))
         self._network.eval().to(device)
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from inspection.analysing import load_analyser
-from inspection.jobs import QUEUES, sweep
+from inspection.jobs import JOBS, sweep
 from soffit.celery import app, create_queues, prune_delivered_messages
 
 SWEEP_EVERY_S = 10
@@ -24,7 +24,7 @@ def work(queues: list[str], device: str | None, *, until_input_closes: bool) -> 
     settings.ANALYSIS_DEVICE = device
     if "analysis" in queues:
         load_analyser()  # A missing GPU stops the worker now, rather than failing every photo.
-    create_queues(list(QUEUES))
+    create_queues(sorted({job.queue for job in JOBS}))
     threading.Thread(target=_keep_sweeping, args=[queues], daemon=True).start()
     if until_input_closes:
         threading.Thread(target=_exit_with_parent, daemon=True).start()
@@ -38,8 +38,9 @@ def _keep_sweeping(queues: list[str]) -> None:
     while True:
         try:
             close_old_connections()
-            for queue in queues:
-                sweep(QUEUES[queue])
+            for job in JOBS:
+                if job.queue in queues:
+                    sweep(job)
             prune_delivered_messages()
         except Exception:  # The database may be restarting. The next sweep does the same work.
             logger.exception("The sweep failed")

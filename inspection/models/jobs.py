@@ -42,6 +42,10 @@ class Job(Scoped):
         return cls.objects.filter(heartbeat_at__gte=timezone.now() - LOST_AFTER).exists()
 
     @property
+    def structure_id(self) -> int:
+        return self.survey.structure_id
+
+    @property
     def is_waiting(self) -> bool:
         return self.state in (State.QUEUED, State.RUNNING)
 

@@ -1,6 +1,16 @@
 """PyTorch definitions of the networks. Needs the `torch` extra."""
 
-from ml.networks.area_net import AreaNet
-from ml.networks.crack_net import CrackNet
+from pkgutil import resolve_name
 
-NETWORKS: dict[str, type[CrackNet | AreaNet]] = {"cracks": CrackNet, "areas": AreaNet}
+from torch import nn
+
+NETWORKS = {
+    "cracks": "crack_net:CrackNet",
+    "areas": "area_net:AreaNet",
+    "rebar": "rebar_net:RebarNet",
+    "pavement": "pavement_net:PavementNet",
+}
+
+
+def build(network: str, *, pretrained: bool = False) -> nn.Module:
+    return resolve_name(f"{__name__}.{NETWORKS[network]}")(pretrained=pretrained)

@@ -13,14 +13,14 @@ from ml.engines import WEIGHTS_FILE, Engine, OnnxEngine
 from ml.errors import InputError
 from ml.kinds import NETWORK_KINDS, Kind
 from ml.model import Card, score
-from ml.networks import NETWORKS
+from ml.networks import build
 from ml.networks.teacher import Teacher
 from ml.training.crops import CropSampler, prepare
 from ml.training.dataset import Labelled, split, targets
 from ml.training.export import export
-from ml.training.loop import fit
 from ml.training.quantise import quantise
 from ml.training.recipe import Recipe
+from ml.training.segmenting import fit
 from ml.training.tuning import Scored, choose_rule
 
 CALIBRATION_BATCHES = 6
@@ -39,7 +39,7 @@ def learn(sampler: CropSampler, out: Path, device: torch.device, start: Path | N
     recipe = sampler.recipe
     out.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(recipe.seed)
-    network = NETWORKS[recipe.network](pretrained=start is None)
+    network = build(recipe.network, pretrained=start is None)
     if start:
         network.load_state_dict(load_file(start / WEIGHTS_FILE))
     teacher = None

@@ -64,7 +64,7 @@ def test_a_shipped_model_trains_on_and_is_then_usable(torch, tmp_path, network):
 def test_training_resumes_where_it_stopped(torch, tmp_path):
     from ml.networks import CrackNet
     from ml.training.crops import CropSampler, prepare
-    from ml.training.loop import fit
+    from ml.training.segmenting import fit
 
     recipe = load_recipe(write_data(tmp_path, "cracks"))
     sampler = CropSampler(prepare(split(tmp_path, recipe)[0], "cracks"), recipe)
@@ -77,7 +77,7 @@ def test_training_resumes_where_it_stopped(torch, tmp_path):
 
 def test_a_teacher_labels_what_nobody_did(torch):
     from ml.networks.teacher import Teacher
-    from ml.training.loop import TEACHER_SAY, taught
+    from ml.training.segmenting import TEACHER_SAY, taught
 
     teacher, pixels = Teacher(2, scenes=True).eval(), 255 * torch.rand(2, 3, 32, 64)
     known = torch.zeros(2, 2, 32, 64)
