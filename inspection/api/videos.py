@@ -43,6 +43,12 @@ class PartSerializer(serializers.Serializer[Any]):
     offset = serializers.IntegerField(min_value=0)
     file = serializers.FileField()
 
+    @classmethod
+    def read(cls, request: Request) -> tuple[int, bytes]:
+        part = cls(data=request.data)
+        part.is_valid(raise_exception=True)
+        return part.validated_data["offset"], part.validated_data["file"].read(parts.PART_BYTES + 1)
+
 
 class TrackSerializer(serializers.ModelSerializer[Track]):
     class Meta:
@@ -85,10 +91,8 @@ class VideoViewSet(ScopedViewSet, mixins.DestroyModelMixin, viewsets.ReadOnlyMod
     @action(["POST"], detail=True)
     def part(self, request: Request, pk: str) -> Response:
         """Send the `part_size` bytes that start at `received`. The last part queues the video."""
-        video, part = self.get_object(), PartSerializer(data=request.data)
-        part.is_valid(raise_exception=True)
-        content = part.validated_data["file"].read(parts.PART_BYTES + 1)
-        receiving.add_part(video, part.validated_data["offset"], content, request.user)
+        video = self.get_object()
+        receiving.add_part(video, *PartSerializer.read(request), request.user)
         return Response(self.get_serializer(video).data)
 
     def perform_destroy(self, instance: Video) -> None:

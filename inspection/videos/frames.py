@@ -1,6 +1,5 @@
 """The worker's part: taking a video's frames as photos. It works in turns, so that other jobs go between."""
 
-import hashlib
 import time
 from functools import partial
 from pathlib import PurePath
@@ -85,7 +84,6 @@ def _recall(video: Video, time_s: float) -> Rgb | None:
 
 
 def _check_content(video: Video) -> None:
-    with parts.open_whole(video) as stream:
-        if hashlib.file_digest(stream, "sha256").hexdigest() != video.sha256:
-            jobs.note(video, received=0)
-            raise InputError("What was stored differs from the file. Upload it again.")
+    if not parts.is_intact(video):
+        jobs.note(video, received=0)
+        raise InputError(parts.DIFFERS)

@@ -44,26 +44,23 @@ def announce(
         if size and video.is_whole and video.state == State.FAILED:
             _queue(video)
     with _noting_refusal(video):
-        _check_size(video)
+        parts.check_size(video.size)
     return video, not video.is_whole
 
 
 def add_part(video: Video, offset: int, content: bytes, user: Any) -> None:
     """A part that has arrived before is ignored."""
-    if offset < video.received:
+    if not parts.is_next(video, offset, content):
         return
-    due = min(parts.PART_BYTES, video.size - video.received)
-    if (offset, len(content)) != (video.received, due) or not due:
-        raise InputError(f"The next part is {due} bytes, from offset {video.received}.")
     require_open(video.survey)
     row = Video.objects.filter(pk=video.pk, received=offset, archived_at=None)
     with _noting_refusal(video):
-        _check_size(video)
+        parts.check_size(video.size)
         if not offset:
             check_container(content[:12])
     parts.store(video, offset, content)
-    if offset + due < video.size:
-        row.update(received=offset + due, reason=UNFINISHED)
+    if offset + len(content) < video.size:
+        row.update(received=offset + len(content), reason=UNFINISHED)
     else:
         with editing(video.survey):
             if row.update(received=video.size):
@@ -78,9 +75,8 @@ def add_video(
 ) -> tuple[Video, bool]:
     """All of it at once."""
     video, added = announce(survey, file.name or "video", file.size, sha256_of(file), user, scale)
-    for offset in range(video.received, video.size, parts.PART_BYTES):
-        file.seek(offset)
-        add_part(video, offset, file.read(parts.PART_BYTES), user)
+    for offset, content in parts.remaining(video, file):
+        add_part(video, offset, content, user)
     return video, added
 
 
@@ -92,13 +88,6 @@ def dismiss(video: Video, user: Any) -> None:
         if row.exclude(state=State.DONE).update(state=State.FAILED, reason=UNFINISHED, received=0):
             transaction.on_commit(lambda: parts.delete(video))
         log(video.survey, user, f"Dismissed the video {video}.")
-
-
-def _check_size(video: Video) -> None:
-    if not video.size:
-        raise InputError("The file is empty.")
-    if video.size > parts.MAX_BYTES:
-        raise InputError(f"The video is over the limit of {parts.MAX_BYTES // 2**30} GiB. Split it.")
 
 
 @contextmanager

@@ -24,6 +24,7 @@ class Facts:
     table: Table
     rows: Column
     action: Column
+    heavy_roads: list[int]  # The structures whose latest drives found a heavy stretch.
     _taken: dict[str, Column] = field(default_factory=dict)
 
     def __getitem__(self, column: str) -> Column:
@@ -68,6 +69,13 @@ FACTORS = {
     "survey_poor": Factor("Survey suggests poor", 30, _is("suggested", Condition.POOR)),
     "state_4": Factor("Element in state 4", 50, lambda facts: facts["worst_state"] == 4),
     "state_3": Factor("Element in state 3", 10, lambda facts: facts["worst_state"] == 3),
+    "growth": Factor("Defects are growing", 20, lambda facts: facts["grown"] > 0),
+    "heavy_road": Factor(
+        "Heavy stretch of road",
+        30,
+        lambda facts: np.isin(facts["id"], facts.heavy_roads),
+        help="By the latest drive of each lane.",
+    ),
     "urgent_action": Factor("Urgent action", 80, _is("action", Action.Priority.URGENT)),
     "high_action": Factor("High-priority action", 25, _is("action", Action.Priority.HIGH)),
     "normal_action": Factor("Normal-priority action", 5, _is("action", Action.Priority.NORMAL)),

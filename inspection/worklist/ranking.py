@@ -16,6 +16,8 @@ from assets.index.filters import cleaned
 from assets.index.table import Column, code
 from assets.models import Condition, Portfolio, Structure
 from inspection.models import Action, Priorities
+from inspection.roads.models import Road
+from inspection.roads.wording import distance
 from inspection.worklist.factors import FACTORS, Facts
 
 
@@ -73,14 +75,16 @@ class Worklist:
         table = owned.table
         action, cents = self._from_actions(table.id[owned.rows])
 
-        everyone = Facts(table, owned.rows, action)
+        heavy = Road.objects.filter(structure__portfolio=portfolio, heavy_m__gt=0)
+        self._heavy_m = dict(heavy.values_list("pk", "heavy_m"))
+        everyone = self._facts(owned.rows, action)
         needs = [
             FACTORS[name].share(everyone)
             for name, points in self._weights.items()
             if points and FACTORS[name].is_need
         ]
         listed = np.flatnonzero(np.any([action > 0, *needs], axis=0))
-        points = reduce(np.add, self._points(Facts(table, owned.rows[listed], action[listed])).values())
+        points = reduce(np.add, self._points(self._facts(owned.rows[listed], action[listed])).values())
         order = np.argsort(table.reference.ranks[owned.rows[listed]] - (points << 31))
         self._rows, self._action, cents = (each[listed[order]] for each in (owned.rows, action, cents))
 
@@ -109,14 +113,14 @@ class Worklist:
         places = self._shown[part]
         rows = self._rows[places]
         structures = self._owned.structures(rows)
-        earned = self._points(Facts(self._owned.table, rows, self._action[places]))
+        earned = self._points(self._facts(rows, self._action[places]))
         actions = defaultdict(list)
         for action in Action.objects.unfinished().filter(structure__in=structures):
             actions[action.structure_id].append(action)
         items = []
         for index, (place, structure) in enumerate(zip(places.tolist(), structures, strict=True)):
             reasons = [
-                Reason(name, _wording(name, structure), int(points[index]))
+                Reason(name, _wording(name, structure, self._heavy_m), int(points[index]))
                 for name, points in earned.items()
                 if points[index]
             ]
@@ -138,6 +142,9 @@ class Worklist:
                 )
             )
         return items
+
+    def _facts(self, rows: Column, action: Column) -> Facts:
+        return Facts(self._owned.table, rows, action, list(self._heavy_m))
 
     def _points(self, facts: Facts) -> dict[str, Column]:
         return {
@@ -163,7 +170,9 @@ def _money(cents: float) -> Decimal:
     return Decimal(int(cents)).scaleb(-2)
 
 
-def _wording(factor: str, structure: Structure) -> str:
+def _wording(factor: str, structure: Structure, heavy_m: dict[int, float]) -> str:
+    if factor == "heavy_road":
+        return f"{distance(heavy_m[structure.pk], structure.portfolio.units)} of heavy road distress"
     if factor == "traffic":
         return f"{structure.traffic or 0:,} vehicles a day"
     if factor == "detour":

@@ -1,4 +1,4 @@
-"""Where a camera was at each moment of its video, from the subtitles that DJI drones write beside it."""
+"""Where a camera was at each moment of its video, from the subtitles that DJI drones and dashcams write."""
 
 import re
 from bisect import bisect_right
@@ -17,6 +17,9 @@ _CLOCK = re.compile(r"(\d{4})[-./](\d\d?)[-./](\d\d?)[ T]+(\d\d?):(\d\d):(\d\d)(
 _LATITUDE = re.compile(rf"\blatitude\s*:\s*{_NUMBER}", re.IGNORECASE)
 _LONGITUDE = re.compile(rf"\blongt?itude\s*:\s*{_NUMBER}", re.IGNORECASE)  # Some firmware misspells it.
 _PAIR = re.compile(rf"\b(?:GPS|RTK)\s*\(\s*{_NUMBER}\s*,\s*{_NUMBER}\s*(?:,\s*[-+\d.]+\s*(M?))?", re.I)
+_LETTERED = re.compile(r"\b([NS]):? ?(\d{1,2}\.\d{4,})°?[,\s]+([EW]):? ?(\d{1,3}\.\d{4,})")
+_NMEA = re.compile(r"\$G[PN]RMC,[\d.]*,A,(\d\d)(\d\d\.\d+),([NS]),(\d{3})(\d\d\.\d+),([EW])")
+_SIGNS = {"N": 1, "S": -1, "E": 1, "W": -1}
 
 
 class Fix(NamedTuple):
@@ -37,7 +40,9 @@ def read_srt(text: str) -> list[Fix]:
         if fix.clock or fix.latitude is not None:
             fixes.append(fix)
     if not fixes:
-        raise InputError("The file is not a DJI subtitle file: it holds no positions or times of day.")
+        raise InputError(
+            "The file is not a DJI or dashcam subtitle file: it holds no positions or times of day."
+        )
     return sorted(fixes, key=lambda fix: fix.time_s)
 
 
@@ -62,6 +67,12 @@ def fix_at(fixes: list[Fix], time_s: float) -> Fix:
 def _position(body: str) -> tuple[float | None, float | None]:
     if (north := _LATITUDE.search(body)) and (east := _LONGITUDE.search(body)):
         return position(float(north[1]), float(east[1]))
+    if found := _LETTERED.search(body):
+        return position(_SIGNS[found[1]] * float(found[2]), _SIGNS[found[3]] * float(found[4]))
+    if found := _NMEA.search(body):
+        return position(
+            *(_SIGNS[found[at + 2]] * (int(found[at]) + float(found[at + 1]) / 60) for at in (1, 4))
+        )
     if not (pair := _PAIR.search(body)):
         return None, None
     first, second = float(pair[1]), float(pair[2])

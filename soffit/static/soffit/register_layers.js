@@ -26,6 +26,9 @@ export function structurePin({ at, name, condition, findings, suggested }) {
 
 export const structureLine = ({ parts, condition }) => stroke(parts, condition);
 
+/** The surveyed units of one level, over the road's own line. */
+export const roadUnits = ({ parts, tone }) => L.polyline(parts, { className: `level ${tone}`, pane: `units-${tone}` });
+
 /** A ring of its mix, worst first from the top. The number of poor ones is written too. */
 export function cluster({ at, counts }) {
   const present = Object.keys(LABELS).filter((name) => counts[name]);

@@ -1,7 +1,7 @@
 // The home page: the map, the list and the filters follow each other, and the address keeps them.
 
 import { whenReady } from "./map.js";
-import { cluster, layerSet, photoPin, structureLine, structurePin } from "./register_layers.js";
+import { cluster, layerSet, photoPin, roadUnits, structureLine, structurePin } from "./register_layers.js";
 
 const PHOTOS_FROM_ZOOM = 15;
 const SAME_SPOT_DEGREES = 0.0003; // No zoom would part these.
@@ -34,8 +34,9 @@ function loader(read) {
 const say = (text) => Object.assign(note, { textContent: text, hidden: !text });
 
 whenReady((map, structureZoom) => {
-  const [loadList, loadPopup, loadMarkers, loadPhotos] = ["text", "text", "json", "json"].map(loader);
-  const [pins, clusters, lines, photos] = [0, 1, 2, 3].map(() => layerSet(map));
+  const [loadList, loadPopup, loadMarkers, loadPhotos, loadRoads] = ["text", "text", "json", "json", "json"].map(loader);
+  const [pins, clusters, lines, photos, roads] = [0, 1, 2, 3, 4].map(() => layerSet(map));
+  ["good", "fair", "poor"].forEach((tone, order) => (map.createPane(`units-${tone}`).style.zIndex = 410 + order));
   const halo = L.marker([0, 0], { interactive: false, keyboard: false, zIndexOffset: 1000, icon: L.divIcon({ className: "halo", iconSize: [38, 38] }) });
   const row = (id) => list.querySelector(`[data-id="${id}"]`);
   let isOurMove = false;
@@ -69,6 +70,10 @@ whenReady((map, structureZoom) => {
     const view = query({ bbox: map.getBounds().pad(0.1).toBBoxString(), zoom: map.getZoom() });
     if (map.getZoom() < PHOTOS_FROM_ZOOM) photos([]);
     else loadPhotos(`${list.dataset.photos}?${view}`).then((answer) => photos(map.getZoom() < PHOTOS_FROM_ZOOM ? [] : answer.photos, photoPin));
+    loadRoads(`${list.dataset.roads}?${view}`).then((answer) => {
+      roads(answer.roads, (each) => linked(roadUnits(each), each.id));
+      document.getElementById("road-key").hidden = !answer.roads.length;
+    });
     const answer = await loadMarkers(`${list.dataset.markers}?${view}`);
     say(answer.more_lines ? "Only the longest lines are drawn at this zoom." : "");
     lines(answer.lines, (each) => linked(structureLine(each), each.id));

@@ -9,21 +9,23 @@ const LONGEST_PAUSE_MS = 10_000;
 const MAX_BREAKS = 8; // Of one file, each just after the server had answered.
 const UNREACHABLE = [0, 502, 503, 504];
 
-const { api, maxBytes } = document.getElementById("sources").dataset;
+const { api, maxBytes, into = "survey" } = document.getElementById("sources").dataset;
+// What is sent in parts: a survey's videos, and all the files of a drive.
+const [PARTED, OWNER] = into === "drive" ? ["road-files", "run"] : ["videos", "survey"];
 
 /**
  * Resolves to `{ added, photo }`, and outlasts any dropped connection. `watch.held(bytes, sent)` hears how
  * much the server has, and whether it has just been sent; `watch.offline(is)` hears of the connection.
  */
 export async function send(file, survey, watch) {
-  const kind = kindOf(file);
-  if (kind !== "videos" && file.size > Number(maxBytes)) {
+  const kind = into === "drive" ? PARTED : kindOf(file);
+  if (kind !== PARTED && file.size > Number(maxBytes)) {
     throw new ApiError(`The file is over the limit of ${maxBytes / 2 ** 30} GiB.`, 413);
   }
   const job = { file, survey, kind, watch, sha256: await sha256(file), breaks: 0, hasSent: false };
   for (let pause = 500; ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
     try {
-      return await (kind === "videos" ? sendInParts : sendWhole)(job);
+      return await (kind === PARTED ? sendInParts : sendWhole)(job);
     } catch (error) {
       if (!UNREACHABLE.includes(error.status)) throw error;
       if (job.breaks >= MAX_BREAKS) throw new ApiError("The connection breaks whenever this file is sent.");
@@ -45,11 +47,11 @@ async function sendWhole(job) {
 
 async function sendInParts(job) {
   const { file, survey, sha256 } = job;
-  let video = (await request(job, "POST", "videos/", { survey, sha256, name: file.name, size: file.size })).data;
+  let video = (await request(job, "POST", `${PARTED}/`, { [OWNER]: survey, sha256, name: file.name, size: file.size })).data;
   job.watch.held(video.received, false);
   for (let offset; (offset = video.received) < file.size; ) {
     const part = file.slice(offset, offset + video.part_size);
-    video = (await upload(job, `videos/${video.id}/part/`, { offset }, part, offset)).data;
+    video = (await upload(job, `${PARTED}/${video.id}/part/`, { offset }, part, offset)).data;
   }
   return { added: job.hasSent };
 }

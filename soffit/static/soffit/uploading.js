@@ -1,4 +1,4 @@
-// The queue of files on their way to a survey, and what the page says of it.
+// The queue of files on their way to a survey or a drive, and what the page says of it.
 import { send } from "./sending.js";
 import { timeLeft } from "./time_left.js";
 
@@ -6,6 +6,7 @@ const AT_ONCE = 3;
 const PACE_OVER_MS = 20_000;
 
 const part = (name) => document.getElementById(`upload-${name}`);
+const { into = "survey" } = document.getElementById("sources").dataset;
 const waiting = [];
 const unsent = [];
 let batch = []; // Everything since the queue was last empty.
@@ -46,7 +47,7 @@ async function work() {
       Object.assign(item, { photo, outcome: added ? "added" : "duplicate" });
     } catch (error) {
       // The survey itself lists a file that it could not read, unless it now takes none.
-      const isListed = error.status === 400 && error.fields.includes("detail") && !/is signed/.test(error.message);
+      const isListed = into === "survey" && error.status === 400 && error.fields.includes("detail") && !/is signed/.test(error.message);
       item.outcome = isListed ? "unreadable" : "unsent";
       const reason = error instanceof DOMException ? "It could not be read from this device." : error.message;
       if (!isListed) unsent.push({ file: item.file, reason });
@@ -78,7 +79,7 @@ function watch(item) {
 function show() {
   const count = (outcome) => batch.filter((item) => item.outcome === outcome).length;
   const others = [
-    [count("duplicate"), "already in this survey"],
+    [count("duplicate"), `already in this ${into}`],
     [count("unreadable"), "could not be read"],
     [count("unsent"), "not sent"],
     [passedOver, "passed over as neither photo nor video"],

@@ -1,0 +1,85 @@
+"""`soffit pavement` on 1080p H.264 at 50 km/h with a frame every 5 m, and the real tracks. Needs ffmpeg.
+
+python -m benchmarks.roads DATA
+"""
+
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from benchmarks.running import report
+from ml.pavement.journey import Journey
+from ml.pavement.sources import read_track
+
+# A forked child's peak would start at this process's size, so a small one does the forking.
+MEASURE = (
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
+    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+    "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
+)
+ENCODING = ["-r", "30", "-c:v", "libx264", "-preset", "veryfast", "-b:v", "12M", "-pix_fmt", "yuv420p"]
+
+
+def ffmpeg(*arguments: Any) -> None:
+    subprocess.run(["ffmpeg", "-loglevel", "error", *map(str, arguments)], check=True)
+
+
+def measure(name: str, clip: Path, clip_s: float, loops: int) -> None:
+    video = clip.with_stem(f"{clip.stem}-{loops}")
+    ffmpeg("-stream_loop", loops - 1, "-i", clip, "-c", "copy", video)
+    command = [sys.executable, "-m", "soffit", "pavement", str(video), "--speed-kmh", "50"]
+    started = time.perf_counter()
+    printed, used = subprocess.check_output([sys.executable, "-c", MEASURE, *command]).splitlines()
+    seconds, video_s, frames = time.perf_counter() - started, loops * clip_s, json.loads(printed)["frames"]
+    cpu_s, peak_kb = map(float, used.split())
+    report(
+        name,
+        video_s=video_s,
+        frames=len(frames),
+        cracked=sum(frame["kind"] not in (None, "normal") for frame in frames),
+        times_real_time=video_s / seconds,
+        cpu_s_per_video_s=cpu_s / video_s,
+        peak_mb=round(peak_kb * 1024 / 1e6),
+    )
+
+
+def main(data: Path) -> None:
+    for file in sorted((data / "field" / "tracks").iterdir()):
+        with file.open("rb") as stream:
+            track = read_track(file.name, stream)
+        journey = Journey(track.rows)
+        report(file.name, points=len(track.rows), length_m=journey.length_m, first=track.rows[0][1:3])
+    with TemporaryDirectory() as folder:
+        sound, cracked = Path(folder, "sound.mp4"), Path(folder, "cracked.mp4")
+        ffmpeg(
+            "-i",
+            next((data / "pavement" / "video").glob("*.mp4")),
+            "-t",
+            8,
+            "-s",
+            "1920x1080",
+            *ENCODING,
+            sound,
+        )
+        # The worst case: each frame that is kept is another picture of a damaged street.
+        pictures = [
+            "-framerate",
+            3,
+            "-pattern_type",
+            "glob",
+            "-i",
+            data / "pavement/frames/train/images/*.jpg",
+        ]
+        ffmpeg(*pictures, "-t", 8, "-s", "1920x1080", *ENCODING, cracked)
+        measure("highway", sound, 8, 8)
+        measure("highway", sound, 8, 32)
+        measure("damaged streets", cracked, 8, 8)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""Drives along a road, their frames and their rated lengths."""

@@ -1,0 +1,1 @@
+"""A drive in; the type of cracking along the road out."""
