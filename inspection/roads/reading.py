@@ -1,8 +1,8 @@
 """The worker's part: reading a drive. It works in turns, so that photos are analysed in between."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import asdict
 from functools import cache, partial
 
@@ -15,9 +15,10 @@ from inspection.roads import pictures, rating
 from inspection.roads.models import Frame, RoadFile, RoadRun
 from inspection.videos import parts
 from ml.errors import InputError
+from ml.pavement.choosing import Progress
 from ml.pavement.classifier import Classifier
 from ml.pavement.planning import Plan, plan_drive
-from ml.pavement.reading import Progress, Reader, Seen
+from ml.pavement.reading import Reader, Seen
 from ml.pavement.sources import Source, read_source, read_track
 from ml.pavement.stops import suggest_offset
 
@@ -38,8 +39,8 @@ def read(run: RoadRun) -> None:
     reader = Reader(_classifier(), plan, run.area, run.spacing_m, Progress(**run.bookmark["progress"]))
     while left:
         file, frames, is_over = RoadFile.objects.get(pk=left[0]), [], True
-        with _noting_problem(file):
-            for seen in _frames_of(file, reader):
+        with _noting_problem(file), closing(_frames_of(file, reader)) as coming:
+            for seen in coming:
                 if seen:
                     frames.append(_frame(run, file, seen))
                 if file.role == "video" and time.monotonic() > ends_at:
@@ -123,7 +124,7 @@ def _plan(run: RoadRun) -> bool:
     return is_held
 
 
-def _frames_of(file: RoadFile, reader: Reader) -> Iterator[Seen | None]:
+def _frames_of(file: RoadFile, reader: Reader) -> Generator[Seen | None, None, None]:
     pinned_s = list(file.frames.filter(is_decided=True).values_list("file_time_s", flat=True))
     with parts.open_whole(file) as stream:
         if file.role == "video":

@@ -13,7 +13,8 @@ from ml.errors import InputError
 MIN_SHARE = 0.01  # Of the picture.
 SIDE_LIMITS_M = (0.5, 50)
 _WHOLE = [[0.0, 0.0], [1.0, 0.0], [1.0, 1.0], [0.0, 1.0]]
-_AHEAD_TOP, _AHEAD_BOTTOM, _AHEAD_ASPECT = 0.62, 0.87, 4
+_AHEAD_TOP, _AHEAD_BOTTOM = 0.62, 0.87
+_WIDENING = 1.4  # A wider picture shows more of the roadside: of one in 16:9, the middle 45% is taken.
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class RoadArea:
     @classmethod
     def ahead(cls, shape: tuple[int, ...]) -> Self:
         """A guess for a level camera behind a windscreen: below the horizon, and above the bonnet."""
-        half = min(0.5, _AHEAD_ASPECT * (_AHEAD_BOTTOM - _AHEAD_TOP) * shape[0] / shape[1] / 2)
+        half = min(0.5, 0.5 * (shape[0] / shape[1]) ** _WIDENING)
         left, right = round(0.5 - half, 4), round(0.5 + half, 4)
         return cls([[left, _AHEAD_TOP], [right, _AHEAD_TOP], [right, _AHEAD_BOTTOM], [left, _AHEAD_BOTTOM]])
 

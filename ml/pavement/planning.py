@@ -56,6 +56,11 @@ class Plan:
         _, speed, until_s = self.steady or (0, np.nan, 0)
         return np.where(times <= until_s + 1e-6, abs(speed) * times, np.nan)
 
+    def slot(self, time_s: float, length_m: float) -> float:
+        """Lengths of road count up from 0. Where the position is unknown, seconds count down instead."""
+        metres = float(self.travelled_m(np.array([time_s]))[0])
+        return -1 - time_s // 1 if np.isnan(metres) else metres // length_m
+
     def may_be_standing(self, time_s: float) -> bool:
         at, journey = np.array([time_s + self.offset_s]), self.journey
         return not journey or any(journey.speeds_m_s(at, over_s)[0] < CRAWL_M_S for over_s in (2, 6))
