@@ -36,7 +36,7 @@ from ml.rebar.synthetic.trial import trial
 from ml.scale.marker import find_marker
 from ml.shapes import filled
 
-U_NET_PX, U_NET_STEPS = 224, 800
+U_NET_PX, U_NET_STEPS = 224, 400
 NO_BARS = ("cracks/clean", "cracks/cfd", "defects/cis-site", "defects/phinet")
 NO_BARS_EACH = 50
 

@@ -38,7 +38,7 @@ FIELDS = (
 def editing(specimen: Specimen, user: Any) -> Iterator[list[str]]:
     """`changing`, with a list for the lines of the specimen's history."""
     lines: list[str] = []
-    with changing(specimen.element.structure_id):
+    with changing(specimen.element.structure_id, rematch=False):
         yield lines
         Entry.objects.bulk_create(Entry(specimen=specimen, made_by=user, text=line) for line in lines)
 

@@ -51,8 +51,8 @@ class Loss:
     @property
     def reason(self) -> str:
         return (
-            f"Bar {self.name}, taken in {self.day:%B %Y}, has lost {self.worst_percent:.1f} ± "
-            f"{self.error_percent:.1f}% of its section, which counts as state {self.state}"
+            f"Specimen \u201c{self.name}\u201d, taken in {self.day:%B %Y}, has lost "
+            f"{self.worst_percent:.1f} ± {self.error_percent:.1f}% of its section: state {self.state}"
         )
 
 

@@ -16,10 +16,12 @@ from inspection.rebar.close_ups import CloseUp
 from inspection.rebar.evidence import PINNED, Loss, reported_with
 from inspection.rebar.models import Specimen
 from inspection.rebar.results import Cut, Result, result_of, results_of
-from inspection.rebar.wording import RULE, in_words
+from inspection.rebar.wording import RULE, force_unit, in_words
 from inspection.reports.house_style import fetch_logo, moment, style_of
 from inspection.reports.typesetting import typeset
 from ml.rebar.section import FIGURE_NAMES, Figures
+
+BAR_FIGURES = ("worst_loss_percent", "mean_loss_percent", "non_uniformity", "yield_force_kn")
 
 
 def spreadsheet(specimen: Specimen, format: str) -> FileResponse:
@@ -47,6 +49,8 @@ def _record(result: Result, cut: Cut) -> dict[str, Cell]:
         **{name: getattr(figures, name, None) for name in FIGURE_NAMES},
         "governs": "yes" if cut is result.worst else "",
         "problem": cut.problem,
+        **{f"bar_{name}": getattr(result.bar, name) for name in BAR_FIGURES},
+        "bar_weighed_loss_percent": specimen.mass_loss_percent,
         "pixel_size_mm": scale.mm_per_px if scale else None,
         "scale_source": scale.source if scale else "",
         "outlined_by": section
@@ -58,9 +62,9 @@ def _in_units(record: dict[str, Cell], units: str) -> dict[str, Cell]:
     converted = {}
     for name, value in record.items():
         stem, _, stored = name.rpartition("_")
-        if stored in ("mm", "mm2"):
-            unit = unit_for(stored, units)
-            name = f"{stem}_{unit.symbol.replace('²', '2')}"
+        if stored in ("mm", "mm2", "kn"):
+            unit = force_unit(units) if stored == "kn" else unit_for(stored, units)
+            name = f"{stem}_{unit.symbol.lower().replace('²', '2')}"
             value = float(f"{value / unit.size:.6g}") if isinstance(value, int | float) else value
         converted[name] = value
     return converted
@@ -68,7 +72,7 @@ def _in_units(record: dict[str, Cell], units: str) -> dict[str, Cell]:
 
 def pdf(specimen: Specimen) -> FileResponse:
     structure = specimen.element.structure
-    data = _content([result_of(specimen)], structure.portfolio.units) | {
+    data: dict[str, Any] = _content([result_of(specimen)], structure.portfolio.units) | {
         "style": style_of(structure.portfolio),
         "structure": {"name": structure.name, "reference": structure.reference},
         "made": moment(timezone.now()),

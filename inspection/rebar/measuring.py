@@ -45,7 +45,7 @@ def find_ends(picture: Picture) -> None:
     if decoded.width * decoded.height > tiles.AHEAD_FROM_PX:
         tiles.store(picture.as_photo, decoded.pixels)
     if marker := find_marker(decoded.pixels):  # Kept even if no end is found, since one can be drawn.
-        with changing(picture.structure_id):
+        with changing(picture.structure_id, rematch=False):
             jobs.note(picture, marker_fields=marker.as_json())
             if Picture.objects.filter(pk=picture.pk, is_scale_chosen=False).update(
                 scale_fields=marker.as_json()
@@ -55,7 +55,7 @@ def find_ends(picture: Picture) -> None:
     found = finder.find(decoded.pixels)  # Slow, so outside any transaction.
     for end in found.ends:
         CloseUp.of(Section(picture=picture, found=vars(end))).store(decoded.pixels)
-    with changing(picture.structure_id):
+    with changing(picture.structure_id, rematch=False):
         if jobs.finish(picture, model=finder.version, note=found.note):
             _record(Picture.objects.get(pk=picture.pk), found.ends)  # Afresh, for a scale set meanwhile.
 
@@ -83,16 +83,17 @@ def check_room(picture: Picture) -> None:
         raise InputError(f"A specimen holds at most {MAX_CUTS} cuts. Start another for the rest.")
 
 
-def refigure(picture: Picture) -> None:
+def refigure(picture: Picture, only: Section | None = None) -> None:
     """After any change to its outlines, its scale or its specimen. Call inside `changing`."""
     sections = list(picture.sections.filter(archived_at=None))
     for order, index in enumerate(reading_order([each.outline for each in sections])):
         section = sections[index]
-        section.order = order
-        _figure(section, picture)
-        section.save(
-            update_fields=["order", "problem", "figure_fields", "area_px", "area_mm2", "area_error_mm2"]
-        )
+        if only in (None, section) or section.order != order:
+            section.order = order
+            _figure(section, picture)
+            section.save(
+                update_fields=["order", "problem", "figure_fields", "area_px", "area_mm2", "area_error_mm2"]
+            )
 
 
 def _figure(section: Section, picture: Picture) -> None:
@@ -104,7 +105,8 @@ def _figure(section: Section, picture: Picture) -> None:
     size, height_mm = (picture.width, picture.height), specimen.face_height_mm or 0
     try:
         scale = picture.scale and at_the_face(picture.scale, height_mm, picture.focal_length_px, size)
-        error = drawing_error(section.drawn) if section.drawn else found["error"]
+        # An edge that was unclear to the network is no clearer for a change to one part of it.
+        error = max(drawing_error(section.drawn) if section.drawn else 0, found.get("error", 0))
         figures = measure(section.outline, error, scale, specimen.nominal)
     except InputError as refusal:
         section.problem = str(refusal)

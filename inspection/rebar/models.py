@@ -95,6 +95,7 @@ class Picture(Job):
     """A photo of one cut end or a scan of several, and the work of finding them."""
 
     task, queue = "inspection.rebar.tasks.find_ends", "analysis"
+    changes_findings = False
 
     specimen = models.ForeignKey(Specimen, models.PROTECT, related_name="pictures")
     name = models.CharField(max_length=255)

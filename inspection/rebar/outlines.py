@@ -70,7 +70,7 @@ def remove(section: Section, user: Any, *, restore: bool = False) -> None:
 
 
 def _refigure(section: Section) -> None:
-    refigure(Picture.objects.get(pk=section.picture_id))
+    refigure(Picture.objects.get(pk=section.picture_id), only=section)
     section.refresh_from_db()
 
 

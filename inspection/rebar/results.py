@@ -11,7 +11,7 @@ from inspection.rebar.models import Picture, Section, Specimen
 from ml.rebar.bar import Bar, natural_key, summarise
 from ml.rebar.section import Figures
 
-# A new bar may weigh this much less than its nominal size says (ASTM A615, and EN 10080 for thin bars).
+# A new bar may weigh this much less than its nominal size says under ASTM A615.
 ROLLING_TOLERANCE_PERCENT = 6.0
 
 
@@ -68,11 +68,11 @@ class Result:
 
     @property
     def states(self) -> tuple[int, int]:
-        """The best and the worst that the error allows. 0 is no measurable loss, which rates nothing."""
+        """The best that the error allows, and the one that counts. 0 is no measurable loss."""
         loss, error = self.bar.worst_loss_percent or 0, self.bar.worst_loss_error_percent or 0
         if loss <= error:
             return 0, 0
-        best, worst = (3 if each > ROLLING_TOLERANCE_PERCENT else 2 for each in (loss - error, loss + error))
+        best, worst = (3 if each > ROLLING_TOLERANCE_PERCENT else 2 for each in (loss - error, loss))
         return best, worst
 
     @property
@@ -115,7 +115,8 @@ def _cuts(specimen: Specimen, pictures: list[Picture], sections: dict[int, list[
     cuts: list[Cut] = []
     for picture in pictures:
         picture.specimen = specimen
-        for section in sections[picture.pk] or [None]:
+        own: list[Section | None] = [*sections[picture.pk]]
+        for section in own or [None]:
             position_mm = (section or picture).position_mm
             if position_mm is None and specimen.spacing_mm:
                 position_mm = round((cuts[-1].position_mm or 0) + specimen.spacing_mm, 6) if cuts else 0.0

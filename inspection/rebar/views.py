@@ -68,7 +68,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     result, context = result_of(specimen), _context(request, specimen)
     words = in_words(result, context["units"])
     pictures = result.pictures
-    unscaled = [each for each in pictures if each.width and not (each.scale or each.is_waiting)]
+    unscaled = list(
+        dict.fromkeys(cut.picture for cut in result.cuts if cut.section and not cut.picture.scale)
+    )
     context |= {
         "result": result,
         "words": words,

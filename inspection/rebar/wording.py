@@ -3,7 +3,7 @@
 from typing import Any
 
 from assets.models import Units
-from assets.units import figure, show, unit_for
+from assets.units import Unit, figure, show, unit_for
 from inspection.rating.wording import label
 from inspection.rebar.close_ups import CloseUp
 from inspection.rebar.results import ROLLING_TOLERANCE_PERCENT, Cut, Result
@@ -21,6 +21,10 @@ RULE = (
     f"of up to {ROLLING_TOLERANCE_PERCENT:g}% is state 2, because a new bar may be that much under its "
     "nominal size; that limit is Soffit's own. A loss within its own error rates nothing."
 )
+
+
+def force_unit(units: str) -> Unit:
+    return Unit("kip", KN_PER_KIP) if units == Units.US else Unit("kN")
 
 
 def describe_scale(scale: Scale, units: str) -> str:
@@ -156,9 +160,6 @@ def _percent(value: float | None, error: float | None = None) -> str:
 
 
 def _force(kn: float | None, units: str, error_kn: float | None = None) -> str:
-    size, symbol = (KN_PER_KIP, "kip") if units == Units.US else (1, "kN")
-    return (
-        UNKNOWN
-        if kn is None
-        else f"{kn / size:,.1f}{f' ± {error_kn / size:.1f}' if error_kn else ''} {symbol}"
-    )
+    unit = force_unit(units)
+    error = f" ± {error_kn / unit.size:.1f}" if error_kn else ""
+    return UNKNOWN if kn is None else f"{kn / unit.size:,.1f}{error} {unit.symbol}"

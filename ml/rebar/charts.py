@@ -109,7 +109,7 @@ def polar(cut: Figures | None, size: Size) -> str:
         np.full(2, cut.deepest_pit_degrees),
         np.array([1, 1 - (cut.deepest_pit_mm or 0) / (size.diameter_mm / 2)]),
     )
-    parts += [_path(_rings([pit]), LOSS, width=2), _dot(*pit[1].round(1), 3, LOSS)]
+    parts += [_path(_rings([pit]), LOSS, width=2), _dot(round(pit[1, 0], 1), round(pit[1, 1], 1), 3, LOSS)]
     return _svg("-124 -124 248 248", "Loss round the bar", parts)
 
 

@@ -6,17 +6,17 @@ from scipy.ndimage import gaussian_filter1d
 
 from ml.arrays import Points, Rgb
 
-REACH = 2.5  # How far the edge is sought, in the network's pixels.
-TRUST = 1.0  # The spread of the network's error, likewise.
-SAMPLES = 31  # Across the edge.
+REACH = 3.0  # How far the edge is sought, in the network's pixels.
+TRUST = 1.6  # An edge this far from the network's counts for much less.
+SAMPLES = 37  # Across the edge.
 ALONG = 4  # Samples along the edge for each point of the outline.
 POINT_EVERY = 0.8  # In the network's pixels.
-FAINTEST_LEVELS = 12.0  # A step smaller than this moves the outline little.
-SATURATE = 60.0
+FAINTEST_LEVELS = 6.0  # A step smaller than this moves the outline little.
+VAGUE = 0.6  # An edge that is placed less surely than this, in the network's pixels, is smoothed.
 
 
 def refine(pixels: Rgb, ring: Points, step_px: float) -> Points:
-    """`step_px` is the size of the network's pixels. The steel lies to the right of the ring's direction."""
+    """`step_px` is the size of the network's pixels. The ring runs as `shapely.orient_polygons` leaves it."""
     unit_px = max(step_px, 1.0)
     points = _evenly(ring, POINT_EVERY * unit_px)
     tangents = gaussian_filter1d(points, 1.5 * ALONG, axis=0, order=1, mode="wrap")
@@ -26,16 +26,22 @@ def refine(pixels: Rgb, ring: Points, step_px: float) -> Points:
     colours = gaussian_filter1d(colours, 0.8 * ALONG, axis=0, mode="wrap")[::ALONG]
     colours = gaussian_filter1d(colours, 1.0, axis=1, mode="nearest")
 
-    # The edge is where the colour leaves the steel's. A thin rim of rust has a second, often stronger,
-    # edge just outside, so what has already left the steel's colour counts for less.
+    # The edge is where the colour leaves the steel's. A thin rim of rust has a second edge just outside,
+    # which counts only for as much as it takes the colour further still.
     steel = colours[:, : SAMPLES // 5].mean(axis=1, keepdims=True)
     distance = np.maximum.accumulate(np.sqrt(((colours - steel) ** 2).mean(axis=2)), axis=1)
     rise = np.gradient(distance, axis=1)
-    weights = (rise * np.exp(-0.5 * (offsets / TRUST) ** 2) * np.exp(-((distance / SATURATE) ** 2) * 0)) ** 3
+    weights = (rise * np.exp(-0.5 * (offsets / TRUST) ** 2)) ** 3
     moves = (weights @ offsets) / weights.sum(axis=1).clip(1e-9)
     step = (rise * np.exp(-0.5 * ((offsets - moves[:, None]) / 0.5) ** 2)).sum(axis=1)
-    moves = gaussian_filter1d(moves * step**2 / (step**2 + FAINTEST_LEVELS**2), 0.7, mode="wrap")
-    return points[::ALONG] + outward[::ALONG] * moves[:, None] * unit_px
+    moves *= step**2 / (step**2 + FAINTEST_LEVELS**2)
+    # On a mottled surface each point finds an edge of its own, which would leave the outline ragged.
+    found = points[::ALONG] + outward[::ALONG] * moves[:, None] * unit_px
+    smooth = gaussian_filter1d(found, 2.0, axis=0, mode="wrap")
+    spread = (weights * (offsets - moves[:, None]) ** 2).sum(axis=1) / weights.sum(axis=1).clip(1e-9)
+    vagueness = gaussian_filter1d(spread, 2.0, mode="wrap")[:, None] / VAGUE**2
+    crisp = gaussian_filter1d(found, 0.6, axis=0, mode="wrap")
+    return crisp + (smooth - crisp) * vagueness**2 / (1 + vagueness**2)
 
 
 def _evenly(ring: Points, every_px: float) -> Points:

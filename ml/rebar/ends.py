@@ -25,8 +25,9 @@ MARK_TO_FACE = 8  # In area. A puck of resin is seldom as large beside its slice
 LEAST_SPAN_SHARE = 0.25  # Of the largest end's. Anything smaller is no slice of the same bar.
 LEAST_DOUBTFUL_SPAN_SHARE = 0.5
 FRAME_SHARE = 0.004  # Of the span: steel this near the frame may go on past it.
-# The outline's error as a share of the area, fitted so that it covers nine synthetic ends in ten.
-LEAST_ERROR, ERROR_PER_DOUBT, EDGE_ERROR_PX = 0.004, 0.7, 0.15
+# The outline's error as a share of the area, chosen to cover nine validation ends in ten. A crisp
+# edge has a little doubt too, which costs nothing; hence the square.
+LEAST_ERROR, ERROR_PER_DOUBT_SQUARED, EDGE_ERROR_PX = 0.005, 22, 0.15
 
 NO_BAR = "No cut end of a bar was found. Photograph the cut face square-on, in focus and evenly lit."
 TOO_SMALL = f"The end is under {LEAST_SPAN_PX} pixels across. Move closer, or scan at a higher resolution."
@@ -140,5 +141,6 @@ def _end(pixels: Rgb, found: Trace) -> End:
         problem = TOO_SMALL
     elif found.doubt > MOST_DOUBT:
         problem = UNCLEAR
-    error = math.hypot(LEAST_ERROR, ERROR_PER_DOUBT * found.doubt, EDGE_ERROR_PX * shape.length / shape.area)
+    of_pixels = EDGE_ERROR_PX * shape.length / shape.area
+    error = math.hypot(LEAST_ERROR, ERROR_PER_DOUBT_SQUARED * found.doubt**2, of_pixels)
     return End(outline_of(shape.simplify(0.05 * found.step_px)), round(error, 4), problem)

@@ -9,13 +9,14 @@ from skimage.measure import find_contours
 
 from ml.arrays import Plane, Points
 from ml.engines import Engine
-from ml.rebar.views import CROP_PX, Place, Pyramid
+from ml.rebar.views import CORE_SHARE, CROP_PX, Place, Pyramid
 
 MAX_CROPS = 4
 SETTLED = 0.06  # Of the span: a crop that would move less than this is good enough.
 LEAST_STEEL_PX = 600  # In a crop, where an end has about 13,000.
 LEAST_HOLE_SHARE = 0.002
 TURNS = 4
+_MIDDLE = np.s_[CROP_PX // 4 : -CROP_PX // 4, CROP_PX // 4 : -CROP_PX // 4]
 
 
 @dataclass(frozen=True)
@@ -58,15 +59,15 @@ def trace(engine: Engine, pyramid: Pyramid, place: Place) -> Trace | None:
     contours = find_contours(np.pad(chances * near, 1), 0.5)
     rings = sorted((each[:-1, ::-1] - 1 for each in contours), key=_area, reverse=True)
     rings = [view.to_picture(ring) for ring in rings if _area(ring) > LEAST_HOLE_SHARE * area]
-    depth = cv2.distanceTransform(np.pad(steel, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-    likeness = float(cores[depth > 0.65 * depth.max()].mean())
+    # A crescent's core lies partly outside it, so the surest of all the middle of the crop counts.
+    likeness = float(np.sort(cores[_MIDDLE], axis=None)[-int(CORE_SHARE**2 * area / 2) :].mean())
     return Trace(rings, view.step_px, likeness, float(np.minimum(chances, 1 - chances).sum()) / area)
 
 
 def _largest(mask: Plane) -> Plane:
     """Of the pieces that reach the middle half of the crop."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    middle = labels[CROP_PX // 4 : -CROP_PX // 4, CROP_PX // 4 : -CROP_PX // 4]
+    middle = labels[_MIDDLE]
     pieces = np.flatnonzero(np.bincount(middle.ravel())[1:]) + 1
     return labels == (pieces[boxes[pieces, cv2.CC_STAT_AREA].argmax()] if len(pieces) else -1)
 

@@ -20,8 +20,9 @@ from ml.errors import InputError
 from ml.model import Card
 from ml.networks import build
 from ml.photo import read_photo
+from ml.rebar.false_ends import false_ends
 from ml.rebar.scoring import evaluate
-from ml.rebar.synthetic.scenes import Scene, close_scene, photograph, wide_scene
+from ml.rebar.synthetic.scenes import Scene, close_scene, no_end, photograph, wide_scene
 from ml.training.export import export
 from ml.training.loop import mixed_precision, optimise
 from ml.training.segmenting import segmentation_loss
@@ -34,8 +35,12 @@ GPU_BATCHES = 4  # Of those in one step on a GPU, which is no slower for them.
 NEW_SCENES = 5  # Drawn for each batch. The rest of it are earlier ones, photographed again.
 KEPT_SCENES = 1500
 CLOSE_SHARE = 0.72
+MISTAKES_FROM, MISTAKES_SHARE = 0.6, 0.125  # Of the steps, and of a batch.
 # Real photographs with no bar end in them, for backgrounds and textures. Their labels are not read.
-BACKGROUNDS = ("cracks/clean", "cracks/cracksight", "defects/cis-site", "defects/cis-web", "defects/phinet")
+BACKGROUNDS = (
+    *("cracks/clean", "cracks/cracksight", "cracks/crack500", "cracks/deepcrack"),
+    *("defects/cis-site", "defects/cis-web", "defects/phinet"),
+)
 BACKGROUNDS_EACH = 170
 
 
@@ -55,7 +60,7 @@ def train(data: Path, out: Path, steps: int | None, device: str) -> dict[str, An
         return (close_scene if rng.random() < CLOSE_SHARE else wide_scene)(rng, photos)
 
     schedule = Schedule(steps or STEPS)
-    network = fit(build("rebar", pretrained=True), any_scene, schedule, out / "checkpoint.pt", device)
+    network = fit(build("rebar", pretrained=True), any_scene, schedule, out / "checkpoint.pt", device, photos)
     card = Card("rebar", f"rebar-{export(network, out)}", {})
     card.write(out)
     return {"model": str(out), "version": card.version, "steps": schedule.steps}
@@ -72,8 +77,14 @@ def backgrounds(data: Path) -> list[Rgb]:
 
 
 def fit(
-    network: nn.Module, draw: Callable[[Generator], Scene], schedule: Schedule, checkpoint: Path, device: str
+    network: nn.Module,
+    draw: Callable[[Generator], Scene],
+    schedule: Schedule,
+    checkpoint: Path,
+    device: str,
+    photos: Sequence[Rgb] = (),
 ) -> nn.Module:
+    """In the later steps it is also shown what it took for ends in `photos`."""
     chosen = torch.device(device)
     on_gpu = chosen.type == "cuda"
     cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork, and the scenes are too small for them.
@@ -86,7 +97,13 @@ def fit(
             multiprocessing_context="fork" if on_gpu else None,
             pin_memory=on_gpu,
         )
-        for batch in loader:
+        rng, mistakes = np.random.default_rng(steps.start), []
+        for step, batch in zip(steps, loader, strict=False):
+            if photos and step == max(steps.start, int(MISTAKES_FROM * schedule.steps)):
+                mistakes = false_ends(network, photos)
+            for index in range(int(MISTAKES_SHARE * len(batch[0])) if mistakes else 0):
+                scene = photograph(rng, no_end(mistakes[int(rng.integers(len(mistakes)))]))
+                batch[0][index], batch[1][index], batch[2][index] = torch.from_numpy(scene.pixels), 0, True
             pixels, labels, known = (part.to(chosen, non_blocking=True).float() for part in batch)
             with mixed_precision(chosen):
                 logits = network(pixels.permute(0, 3, 1, 2)).float().contiguous()

@@ -29,7 +29,10 @@ class _Number(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         if re.fullmatch(r"[+-]?[1-9]\d{0,2},\d{3}", str(value)):
             self.fail(f"{value} could be {value.replace(',', '')} or {value.replace(',', '.')}0.", param, ctx)
-        number = click.FLOAT.convert(str(value).replace(",", "."), param, ctx)
+        try:
+            number = float(str(value).replace(",", "."))
+        except ValueError:
+            self.fail(f"{value} is not a number.", param, ctx)
         if not self._least <= number <= self._most:
             self.fail(f"{value} is not from {self._least:g} to {self._most:g}.", param, ctx)
         return number
@@ -110,7 +113,8 @@ def rebar(
     pictures = photo_files(paths)
     if spacing_mm or any(path.is_dir() for path in paths):  # A shell lists cut-10 before cut-2.
         pictures.sort(key=lambda file: natural_key(str(file)))
-    finder, failures, cuts, notes = EndFinder(model, device), Failures(), [], []
+    finder, failures, notes = EndFinder(model, device), Failures(), []
+    cuts: list[files.Cut] = []
     if out:
         try:
             out.mkdir(parents=True, exist_ok=True)

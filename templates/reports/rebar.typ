@@ -55,7 +55,11 @@
   #if models != () [Model: #typed(models.join(", ")).]
 ]
 
-#let rebar-chapter() = if "rebar" in data and data.rebar.specimens != () [
+#let has-specimens = "rebar" in data and data.rebar.specimens != ()
+#let rebar-mentions() = if has-specimens {
+  ([The section loss of #counted(data.rebar.specimens.len(), "rebar specimen").],)
+} else { () }
+#let rebar-chapter() = if has-specimens [
   = Rebar section loss
   #for specimen in data.rebar.specimens [
     == Specimen #typed(specimen.name)

@@ -7,14 +7,17 @@ sheared end is as a mill leaves it: torn, tinted by heat, and often with a film 
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from numpy.random import Generator
 
 from ml.arrays import Plane, Points, Values
 from ml.rebar.synthetic.canvas import Canvas, Paint, Patch, colour, log_uniform, mix, ramp
 from ml.rebar.views import CORE_SHARE
+from ml.shapes import filled
 
 _ANGLES = np.linspace(0, 2 * np.pi, 240, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+GOUGED_SHARE = 0.16
 _TINTS = [(60, 85, 160), (110, 150, 205), (105, 80, 115), (205, 170, 115), (175, 140, 125), (35, 45, 90)]
 
 
@@ -60,6 +63,8 @@ class Bar:
         rust = steel + (rolled - steel) * rng.choice([1, 1, rng.random()]) + swell * (rng.random() < 0.75)
         squash = _turn(rng) @ np.diag([1, 1 - min(abs(rng.normal(0, 0.08)), 0.3)]) @ _turn(rng)
         self._rolled, self._steel, self._rust = (_CIRCLE * r[:, None] @ squash for r in (rolled, steel, rust))
+        if not look.sheared and rng.random() < GOUGED_SHARE:
+            self._steel = _gouged(rng, self._steel)
         low, high = self._steel.min(axis=0), self._steel.max(axis=0)
         self.radius_px = span_px / float((high - low).max())
         self.centre = centre - (low + high) / 2 * self.radius_px
@@ -102,7 +107,7 @@ class Bar:
         steel = patch.cover(self._steel)
         if look.sheared:
             if rng.random() < 0.5:  # The skin that the blade rolled over faces the camera, but is no cut.
-                collar = mix(look.skin, look.rust, np.float32(rng.random() < look.rustiness)) * rng.uniform(
+                collar = mix(look.skin, look.rust, float(rng.random() < look.rustiness)) * rng.uniform(
                     0.6, 1.3
                 )
                 shading = rng.normal(0, 0.25) * patch.turned()[0] + 0.07 * patch.noise(0.03)
@@ -128,7 +133,7 @@ class Bar:
             edge = steel - patch.cover(self._steel * rng.uniform(0.955, 0.99), rng.normal(0, 0.012, 2))
             face = face * (1 + edge.clip(0) * (rng.uniform(-0.15, 0.5) + 0.2 * patch.noise(0.15, 1)))
         patch.paint(face, steel)
-        middle = self._steel.mean(axis=0)
+        middle = (self._steel.min(axis=0) + self._steel.max(axis=0)) / 2
         patch.labels[0] += patch.cover((self._steel - middle) * CORE_SHARE, middle)
         if is_subject:
             patch.labels[1] += steel
@@ -138,7 +143,7 @@ class Bar:
         rng, pits = self._rng, np.zeros(self._patch.shape, np.float32)
         for _ in range(rng.integers(1, 7)):
             radius = log_uniform(rng, 0.05, 0.3)
-            place = self._steel[rng.integers(len(_ANGLES))] * (1 - radius * rng.uniform(-0.5, 1.15))
+            place = self._steel[rng.integers(len(self._steel))] * (1 - radius * rng.uniform(-0.5, 1.15))
             ragged = radius * (1 + rng.choice([0, 0.15]) * _wave(rng, 2, 8))
             pits = np.maximum(pits, self._patch.cover(_CIRCLE * ragged[:, None], place))
         return pits
@@ -199,7 +204,7 @@ class Bar:
             depth -= rng.uniform(0.4, 0.75)
             band = ramp(depth, log_uniform(rng, 0.02, 0.2))
             face = mix(face, _tint(rng), np.exp(-((depth / 0.1) ** 2)) * rng.random() * (rng.random() < 0.6))
-            relief += band * (rng.normal(-0.15, 0.3) + rng.uniform(0, 0.18) * patch.noise(0.02, stretch=5))
+            relief += band * (rng.normal(-0.3, 0.35) + rng.uniform(0, 0.18) * patch.noise(0.02, stretch=5))
         if rng.random() < 0.4:
             face = mix(face, _tint(rng) * 0.6, ramp(patch.noise(0.06, 3) - rng.uniform(1.3, 2.2), 0.5))
         if look.rustiness:
@@ -282,6 +287,15 @@ def _corroded(rng: Generator, rolled: Values) -> Values:
         bowl = np.exp(-(reach**2)) if rng.random() < 0.5 else np.sqrt((1 - reach**2).clip(0))
         loss += log_uniform(rng, 0.04, 0.42) * bowl
     return np.asarray(rolled - loss.clip(0, 0.8))
+
+
+def _gouged(rng: Generator, steel: Points) -> Points:
+    """A third to three quarters gone from one side, often past the centre."""
+    radius = log_uniform(rng, 0.7, 4)
+    middle = _CIRCLE[rng.integers(len(_CIRCLE))] * (1 + radius - rng.uniform(0.55, 1.35))
+    gouge = _CIRCLE * (radius + rng.choice([0, 0.05]) * _wave(rng, 6, 60))[:, None] + middle
+    left = max(shapely.get_parts(filled([steel]) - filled([gouge])), key=lambda part: part.area)
+    return shapely.get_coordinates(left.exterior.segmentize(0.04)) if left.area > 0.5 else steel
 
 
 def _torn(rng: Generator, rolled: Values) -> Values:

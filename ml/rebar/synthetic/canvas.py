@@ -28,7 +28,7 @@ def colour(levels: Sequence[float] | NDArray[Any]) -> Paint:
     return np.asarray(levels, np.float32).reshape(3, 1, 1)
 
 
-def mix(under: Paint, over: Paint, alpha: Plane) -> Paint:
+def mix(under: Paint, over: Paint, alpha: Plane | float) -> Paint:
     return np.asarray(under + (over - under) * alpha)
 
 
@@ -77,7 +77,7 @@ class Patch:
 
     def photo(self, zoom: float) -> Paint:
         """A random part of a real photograph."""
-        part = self._sample(self._photos[self.rng.integers(len(self._photos))], zoom, 1)
+        part = self._sample(self._photos[int(self.rng.integers(len(self._photos)))], zoom, 1)
         return np.ascontiguousarray(part.transpose(2, 0, 1), np.float32)
 
     def writing(self, height: float) -> Plane:

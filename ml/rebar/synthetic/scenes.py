@@ -16,7 +16,7 @@ from ml.rebar.views import CROP_PX, CROP_SHARE, FOUND_SPAN_PX
 
 SHEARED_SHARE = 0.33
 EMPTY_SHARE = 0.08
-BLOB_SHARE = 0.1
+BLOB_SHARE = 0.05
 TOO_CLOSE_SHARE = 0.035
 
 
@@ -30,12 +30,15 @@ class Scene:
 def close_scene(rng: Generator, photos: Sequence[Rgb]) -> Scene:
     """A crop round one end, as far off as a first guess may be, or round something that is none."""
     if (chance := rng.random()) < BLOB_SHARE + TOO_CLOSE_SHARE:
-        pixels = _blob(rng, photos) if chance < BLOB_SHARE else _part_of_a_face(rng, photos)
-        return Scene(pixels, np.zeros((CROP_PX, CROP_PX, 2), np.uint8), has_subject_view=True)
+        return no_end(_blob(rng, photos) if chance < BLOB_SHARE else _part_of_a_face(rng, photos))
     stray = rng.choice([0.025, 0.025, 0.07])
     centre = CROP_PX * (0.5 + rng.normal(0, stray, 2))
     span_px = CROP_PX * min(CROP_SHARE * np.exp(rng.normal(0, 2.5 * stray)), 0.95)
     return Scene(*draw(Canvas(rng, CROP_PX, photos), centre, span_px), has_subject_view=True)
+
+
+def no_end(crop: Rgb) -> Scene:
+    return Scene(crop, np.zeros((CROP_PX, CROP_PX, 2), np.uint8), has_subject_view=True)
 
 
 def wide_scene(rng: Generator, photos: Sequence[Rgb]) -> Scene:
@@ -99,7 +102,7 @@ def photograph(rng: Generator, scene: Scene) -> Scene:
 
 def _blob(rng: Generator, photos: Sequence[Rgb]) -> Rgb:
     """A crop round something roundish in a real photograph, such as the search would take for an end."""
-    photo = photos[rng.integers(len(photos))]
+    photo = photos[int(rng.integers(len(photos)))]
     span_px = log_uniform(rng, 16, max(17, min(photo.shape[:2]) / 1.5))
     small = shrink(photo, round(max(photo.shape[:2]) * 6 / span_px)).astype(np.float32)
     contrast = (cv2.GaussianBlur(small, (0, 0), 1.6) - cv2.GaussianBlur(small, (0, 0), 3)).mean(axis=2)

@@ -35,11 +35,11 @@ def paint_mount(canvas: Canvas, centre: Points, radius_px: float) -> None:
     alpha = ramp((1 - reach) * radius_px, 1.2)
     patch.shade(alpha, rng.uniform(0, 0.6), 0.05)
     if rng.random() < 0.25:
-        resin = mix(colour(rng.uniform(120, 200) + rng.normal(0, 5, 3)), patch.photo(0.8), np.float32(0.25))
+        resin = mix(colour(rng.uniform(120, 200) + rng.normal(0, 5, 3)), patch.photo(0.8), 0.25)
         resin = resin * (1 + rng.normal(0, 0.25) * ramp(patch.noise(0.15, 0) - 0.6, 0.2))
     else:
         resin = colour(rng.uniform(20, 240, 3)) if rng.random() < 0.4 else _any_colour(rng)
-        resin = mix(resin, patch.pixels, np.float32(rng.choice([0, 0, 0.5])))
+        resin = mix(resin, patch.pixels, float(rng.choice([0, 0, 0.5])))
     patch.paint(resin * np.exp(log_uniform(rng, 0.005, 0.08) * _grain(patch)), alpha)
 
 

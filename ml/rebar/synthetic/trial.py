@@ -84,7 +84,7 @@ def _solid(rng: Generator) -> tuple[Shape, Shape]:
 
 def _bench(rng: Generator, size: tuple[int, int], photos: Sequence[Rgb]) -> Plane:
     if photos and rng.random() < 0.35:
-        return cv2.resize(photos[rng.integers(len(photos))], size).astype(np.float32)
+        return cv2.resize(photos[int(rng.integers(len(photos)))], size).astype(np.float32)
     bench = np.full((*size[::-1], 3), _BENCHES[rng.integers(len(_BENCHES))], np.uint8)
     level = bench[0, 0].astype(int)
     for _ in range(rng.choice([0, 40, 400])):  # Scratches and fibres.
@@ -113,7 +113,7 @@ def _flakes(rng: Generator, shape: tuple[int, ...], radius_px: float) -> Plane:
     seeds = (rng.random(shape[:2], np.float32) > 1 / max(9, (0.05 * radius_px) ** 2)).view(np.uint8)
     cells = cv2.distanceTransformWithLabels(seeds, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)[1]
     palette = _RUSTS[rng.choice(len(_RUSTS), 4096, p=rng.dirichlet(np.ones(len(_RUSTS))))]
-    return (palette * rng.uniform(0.8, 1.2, (4096, 1)).astype(np.float32))[cells % 4096]
+    return (palette * rng.uniform(0.8, 1.2, (4096, 1)).astype(np.float32))[cells.astype(int) % 4096]
 
 
 def _sawn(rng: Generator, shape: tuple[int, ...], centre: tuple[float, float], radius_px: float) -> Plane:
@@ -122,7 +122,8 @@ def _sawn(rng: Generator, shape: tuple[int, ...], centre: tuple[float, float], r
     wheel_px = rng.choice([3, 6, 40]) * radius_px
     hub = centre + wheel_px * np.array([np.cos(turn), np.sin(turn)])
     for _ in range(rng.integers(30, 260)):
-        angles = turn + np.pi + np.linspace(*np.sort(rng.uniform(-2, 2, 2)), 24) * radius_px / wheel_px
+        start, end = np.sort(rng.uniform(-2, 2, 2))
+        angles = turn + np.pi + np.linspace(start, end, 24) * radius_px / wheel_px
         stroke = hub + (wheel_px + rng.uniform(-1.2, 1.2) * radius_px) * np.column_stack(
             [np.cos(angles), np.sin(angles)]
         )

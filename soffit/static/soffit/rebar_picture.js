@@ -2,7 +2,7 @@
 import { draw, isDrawing } from "./drawing.js";
 import { photoMap, toLatLng } from "./photo_map.js";
 import { pull } from "./rebar_pulling.js";
-import { save, scaleIn, send } from "./rebar_saving.js";
+import { complain, save, scaleIn, send } from "./rebar_saving.js";
 
 const byId = (id) => document.getElementById(id);
 const { map, fit, show } = photoMap(byId("photo"));
@@ -93,8 +93,8 @@ const actions = {
   },
   undo: () => save(() => undoing.pop()?.()),
   retry: () => save(() => send("POST", `${route}retry/`)),
-  async removePicture(button) {
-    if (confirm("Remove this picture? Uploading it again brings it back.") && (await save(() => send("DELETE", route)))) location = button.dataset.then;
+  removePicture(button) {
+    if (confirm("Remove this picture? Uploading it again brings it back.")) send("DELETE", route).then(() => (location = button.dataset.then), ({ message }) => complain(message));
   },
 };
 
@@ -117,6 +117,7 @@ byId("scale").addEventListener("submit", async (event) => {
   if (await save(() => send("POST", `${route}scale/`, scale))) byId("scale").open = false;
 });
 
+byId("photo").addEventListener("dblclick", (event) => event.stopPropagation(), true); // It ends a drawing, and must not zoom too.
 show(JSON.parse(byId("shown").textContent));
 const linked = Number(location.hash.replace("#cut-", ""));
 linked ? select(linked) : paint();

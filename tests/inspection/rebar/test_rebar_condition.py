@@ -35,7 +35,7 @@ def find_it_sound(lab, survey):
     [
         (199, "State 1", "good"),
         (195, "State 2", "fair"),
-        (189, "State 2 or 3", "poor"),
+        (187, "State 2 or 3", "poor"),
         (170, "State 3", "poor"),
     ],
 )
@@ -48,7 +48,7 @@ def test_a_loss_rates_its_element_when_it_is_beyond_its_error(lab, cast, area_mm
 def test_a_bar_that_is_not_measured_leaves_the_element_in_doubt(lab, cast):
     find_it_sound(lab, cast.survey)
     lab.upload(empty_bench())
-    assert (pier_of(cast).state, pier_of(cast).gaps) == (None, ["bar S1 not measured in full"])
+    assert (pier_of(cast).state, pier_of(cast).gaps) == (None, ["1 specimen not measured in full"])
 
 
 def test_a_loss_reaches_the_map_with_no_survey_and_leaves_it_when_archived(lab, cast):
@@ -70,7 +70,7 @@ def test_a_loss_outlives_a_later_survey_until_an_engineer_records_a_repair(lab, 
     exactly(lab, 150)
     later = Survey.objects.create(structure=cast.structure, date="2026-09-01")
     find_it_sound(lab, later)
-    assert "Bar S1, taken in May 2026, has lost 25.4 ± " in pier_of(cast).reason
+    assert "Specimen \u201cS1\u201d, taken in May 2026, has lost 25.4 ± " in pier_of(cast).reason
     lab.change(403, repaired_on="2026-08-01")
     lab.client = as_user(cast.engineer)
     assert "before" in lab.change(400, repaired_on="2026-01-01")["repaired_on"][0]
