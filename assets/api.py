@@ -31,7 +31,7 @@ class PortfolioSerializer(serializers.ModelSerializer[Portfolio]):
 
     class Meta:
         model = Portfolio
-        fields = ["id", "name", "is_demo", "units", "interval_months", "paper", "logo"]
+        fields = ["id", "name", "is_demo", "units", "interval_months", "paper", "logo", "mails_growth"]
 
     def validate_logo(self, upload: Any) -> str:
         return store_logo(upload) if upload else ""
@@ -46,7 +46,7 @@ class PortfolioViewSet(ScopedViewSet, mixins.UpdateModelMixin, viewsets.ReadOnly
 class SummarySerializer(serializers.ModelSerializer[ConditionSummary]):
     class Meta:
         model = ConditionSummary
-        fields = ["status", "surveyed_on", "findings", "max_width_mm", "description", "suggested"]
+        fields = ["status", "surveyed_on", "findings", "max_width_mm", "description", "suggested", "grown"]
 
 
 class StructureSerializer(FixedParentSerializer):

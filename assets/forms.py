@@ -192,7 +192,7 @@ class PortfolioForm(forms.ModelForm):  # type: ignore[type-arg]
 class SettingsForm(EditForm):
     class Meta:
         model = Portfolio
-        fields = ["name", "units", "interval_months", "paper"]
+        fields = ["name", "units", "interval_months", "paper", "mails_growth"]
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)

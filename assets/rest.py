@@ -20,8 +20,8 @@ MAX_ID = 2**63 - 1
 class IdFilter(filters.NumberFilter):
     field_class = forms.IntegerField
 
-    def __init__(self, field_name: str | None = None) -> None:
-        super().__init__(field_name, min_value=0, max_value=MAX_ID)
+    def __init__(self, field_name: str | None = None, method: str | None = None) -> None:
+        super().__init__(field_name, method=method, min_value=0, max_value=MAX_ID)
 
 
 class ScopedViewSet(viewsets.GenericViewSet):  # type: ignore[type-arg]

@@ -19,7 +19,8 @@ from ml.scale.scale import SOURCES
 
 ScaleFor: TypeAlias = Callable[[Photo], Scale | None]
 
-TYPED = ("given", "distance")  # Every other source is a measurement of that one photo.
+TYPED = ("given", "distance")
+UNMEASURED = (*TYPED, "inherited")  # Every other source is a measurement of that one photo.
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ def assign(
         rows = _chosen(survey, ids)
         photos = list(rows.select_related("analysis", "calibration"))
         if labels and photos:
+            if "element" in labels:  # It narrows the search, so other photos may now be partners.
+                rows.exclude(element=None).exclude(element=element).update(matching=Photo.Matching.NEW)
             rows.update(**labels)
             expire(photo__in=rows)
         scaled = _scale(survey, photos, scaling, user) if scaling else []
@@ -85,7 +88,7 @@ def _scale(survey: Survey, photos: list[Photo], scaling: Scaling, user: Any) -> 
     scales = {
         photo: scaling.scale_for(photo)
         for photo in photos
-        if scaling.replaces_measured or not photo.calibration or photo.calibration.source in TYPED
+        if scaling.replaces_measured or not photo.calibration or photo.calibration.source in UNMEASURED
     }
     scales = {photo: scale for photo, scale in scales.items() if scale or scaling.removes}
     typed = next((scale for scale in scales.values() if scale and scale.source in TYPED), None)

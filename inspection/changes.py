@@ -46,19 +46,25 @@ def archive(survey: Survey, user: Any = None, *, restore: bool = False) -> None:
 @contextmanager
 def describing(survey: Survey, user: Any) -> Iterator[None]:
     """Wraps the saving of a survey's own fields, and records those that changed."""
-    names = ("date", "title", "is_inspection")
+    names = ("date", "title", "is_inspection", "temperature_c", "surface", "weather")
     with editing(survey):
         before = Survey.objects.values(*names).get(pk=survey.pk)
         yield
         after = Survey.objects.values(*names).get(pk=survey.pk)
+        if before["date"] != after["date"]:  # It may now lie between other surveys.
+            survey.photos.update(matching=Photo.Matching.NEW)
         if changed := [
-            f"{name} from {before[name] or 'none'} to {after[name] or 'none'}"
+            f"{name} from {_shown(before[name])} to {_shown(after[name])}"
             if name != "is_inspection"
             else f"the survey into {'an inspection' if after[name] else 'a spot visit'}"
             for name in names
             if before[name] != after[name]
         ]:
             log(survey, user, f"Changed {', and '.join(changed)}.")
+
+
+def _shown(value: object) -> object:
+    return "none" if value in (None, "") else value
 
 
 def dismiss(rejected: RejectedFile, user: Any = None) -> None:

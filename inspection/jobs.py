@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from celery import current_app
 from django.apps import apps
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inspection.models import Analysis, Job, State
 from inspection.models.jobs import LOST_AFTER
+from inspection.nudging import nudge as nudge
 from inspection.rating.upkeep import catch_up
 from inspection.summary import changing
 from ml.errors import InputError
@@ -24,15 +24,6 @@ MAX_ATTEMPTS = 3
 
 AnyJob = TypeVar("AnyJob", bound=Job)
 logger = logging.getLogger(__name__)
-
-
-def nudge(job: Job) -> None:
-    """Tell a worker, once the job is committed. If that fails, the sweep tries again."""
-
-    def send() -> None:
-        current_app.send_task(job.task, [job.pk], queue=job.queue)
-
-    transaction.on_commit(send, robust=True)
 
 
 def run(model: type[AnyJob], pk: int, work: Callable[[AnyJob], None]) -> None:
@@ -96,7 +87,7 @@ def _retry(job: Job, reason: str) -> None:
 
 
 def _fail(job: Job, reason: str) -> None:
-    with changing(job.structure_id):
+    with changing(job.structure_id, rematch=job.changes_findings):
         _still_held(job).update(state=State.FAILED, reason=reason)
 
 

@@ -8,13 +8,15 @@ from django.utils import timezone
 
 from assets.access import Role
 from inspection.history import log, require_open
-from inspection.models import Observation, Quantities, Signature, Survey
+from inspection.models import Observation, Photo, Quantities, Signature, State, Survey
+from inspection.rating.kept import kept_in
 from inspection.rating.photos import expire
 from inspection.rating.rules import rules_of
 from inspection.reports.content import digest, report_content, signed
 from inspection.reports.records import present_records
 from inspection.reports.survey_report import held, queue
 from inspection.summary import summary_of
+from inspection.tracking.examining import due
 from ml.errors import InputError
 
 
@@ -58,6 +60,7 @@ def obstacles(survey: Survey) -> list[str]:
     alerts = observations.filter(is_critical=True, acknowledged_by=None).count()
     counts = (
         (summary.photos_waiting, "photo", "waiting for analysis"),
+        (len(_being_compared(survey)), "photo", "still being compared with others"),
         (summary.videos_waiting, "video", "waiting to be read"),
         (summary.unreviewed, "finding", "not reviewed"),
         (alerts, "critical note", "not acknowledged by an engineer"),
@@ -72,6 +75,13 @@ def obstacles(survey: Survey) -> list[str]:
     if survey.stage == Survey.Stage.DRAFT:
         remaining.append("It has not been sent for review.")
     return remaining
+
+
+def _being_compared(survey: Survey) -> set[int]:
+    photos = Photo.objects.live().filter(survey=survey, analysis__state=State.DONE)
+    unmatched = set(photos.exclude(matching=Photo.Matching.DONE).values_list("pk", flat=True))
+    paired = (photo for pair in due(survey.structure_id) for photo in (pair.first, pair.second))
+    return unmatched | {photo.pk for photo in paired if photo.survey_id == survey.pk}
 
 
 def proof_of(survey: Survey) -> Proof:
@@ -105,6 +115,7 @@ def sign(
             remarks=remarks,
             rule_edits=stored_rules.edits if stored_rules else {},
             element_fields=list(survey.structure.elements.values(*Signature.ELEMENT_FIELDS)),
+            kept=[vars(each) for each in kept_in([survey])],
             records=present_records(survey),
         )
         signature.report = queue(survey, proof.content | {"signature": signed(signature)})

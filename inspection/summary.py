@@ -14,9 +14,11 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from assets.models import ConditionSummary, FindingCount, Status, Structure, Units
+from assets.models.conditions import year_bit
 from assets.units import show_width
 from inspection.models import (
     Analysis,
+    Change,
     Finding,
     FindingState,
     Observation,
@@ -29,9 +31,12 @@ from inspection.models import (
     Video,
 )
 from inspection.models.jobs import LOST_AFTER
+from inspection.nudging import ask_for_matching
+from inspection.rating.kept import is_mended, kept_in
 from inspection.rating.photos import rate_photos
-from inspection.rating.rules import Rules, rules_of
+from inspection.rating.rules import Rules, rules_of_structure
 from inspection.rating.structures import assess, current_surveys, inspected_on
+from inspection.rebar.evidence import losses_now, worst_of
 
 _NOUNS = {
     "crack": "crack{s}",
@@ -48,6 +53,7 @@ class Summary:
     photos: int = 0
     overviews: int = 0
     photos_waiting: int = 0
+    photos_matching: int = 0  # Analysed, and still to be compared with the structure's others.
     videos_waiting: int = 0
     videos_unread: int = 0  # Failed, or not all uploaded.
     failed: int = 0
@@ -55,7 +61,8 @@ class Summary:
     rejected_files: int = 0
     without_scale: int = 0
     stalled: bool = False  # Work is waiting, and no worker is taking any.
-    kinds: Counter[str] = field(default_factory=Counter)
+    kinds: Counter[str] = field(default_factory=Counter)  # Defects, each once however many photos show it.
+    findings: int = 0
     notes: int = 0  # Of defects seen on site.
     not_reached: int = 0
     entered: int = 0  # Elements with quantities.
@@ -67,7 +74,7 @@ class Summary:
     @property
     def waiting(self) -> int:
         """Photos and videos that a worker has yet to finish."""
-        return self.photos_waiting + self.videos_waiting
+        return self.photos_waiting + self.photos_matching + self.videos_waiting
 
     @property
     def has_uploads(self) -> bool:
@@ -80,10 +87,6 @@ class Summary:
     @property
     def finished(self) -> int:
         return self.photos - self.photos_waiting
-
-    @property
-    def findings(self) -> int:
-        return self.kinds.total()
 
     @property
     def gaps(self) -> list[str]:
@@ -148,6 +151,7 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
         photos=Count("pk"),
         overviews=Count("pk", filter=Q(is_overview=True)),
         photos_waiting=Count("pk", filter=waiting),
+        photos_matching=Count("pk", filter=Q(analysis__state=State.DONE, matching__lt=Photo.Matching.DONE)),
         failed=Count("pk", filter=Q(analysis__state=State.FAILED)),
         unusable=Count("pk", filter=Q(analysis__usable=False)),
         without_scale=Count("pk", filter=Q(calibration=None, is_overview=False)),
@@ -165,12 +169,14 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
     findings = Finding.objects.standing().filter(photo__survey__in=groups).order_by()
     for row in findings.values("kind", survey=F("photo__survey")).annotate(
         count=Count("pk"),
+        defects=Count("defect", distinct=True),
         unreviewed=Count("pk", filter=Q(verdict=Verdict.UNREVIEWED)),
         without_mm=Count("pk", filter=Q(kind="crack", max_width_mm=None, gauge_mm=None)),
         widest=Max(Coalesce("gauge_mm", "max_width_mm")),
     ):
         summary = summaries[groups[row["survey"]]]
-        summary.kinds[row["kind"]] += row["count"]
+        summary.kinds[row["kind"]] += row["defects"]
+        summary.findings += row["count"]
         summary.unreviewed += row["unreviewed"]
         summary.cracks_without_mm += row["without_mm"]
         if row["widest"] is not None:
@@ -211,14 +217,22 @@ def summary_of(survey: Survey) -> Summary:
 
 
 @contextmanager
-def changing(structure_id: int) -> Iterator[None]:
-    """Wraps every change to what a structure's surveys show: one at a time, with the map kept true."""
+def locked(structure_id: int) -> Iterator[None]:
     with transaction.atomic():
         Structure.objects.filter(pk=structure_id).change()  # It locks the portfolio until the end.
         yield
-        rules = rules_of(Structure.objects.values_list("portfolio", flat=True).get(pk=structure_id))
+
+
+@contextmanager
+def changing(structure_id: int, *, rematch: bool = True) -> Iterator[None]:
+    """Wraps every change to what a structure's surveys show: one at a time, with the map kept true."""
+    with locked(structure_id):
+        yield
+        rules = rules_of_structure(structure_id)
         rate_photos(structure_id, rules)
         _write_condition(structure_id, rules)
+        if rematch:
+            ask_for_matching(structure_id)
 
 
 def refresh(structure_id: int) -> None:
@@ -242,28 +256,41 @@ def _write_condition(structure_id: int, rules: Rules) -> None:
     Survey.objects.filter(structure=structure_id).update(refresh_on=ahead)
     surveys, current = latest_surveys(structure_id), current_surveys(structure_id)
     _write_counts(structure_id, current)
-    if not (surveys or current):
+    loss = worst_of(losses_now(structure_id))
+    seen_on = [survey.date for survey in surveys or current] + ([loss.day] if loss else [])
+    if not seen_on:
         ConditionSummary.objects.filter(structure=structure_id).delete()
         return
     summary = summarise({survey.pk: 0 for survey in surveys or current}).get(0, Summary())
     assessment = assess(structure_id, current, rules, carry=True)
+    sentences = [summary.description] if surveys or current else []
+    if loss:
+        sentences.append(f"Worst loss of rebar section: {loss.worst_percent:.1f}%.")
+    growth = Change.objects.live().filter(Change.GROWTH, survey__structure=structure_id).order_by()
+    days = growth.values_list("survey__date", flat=True).distinct()
     ConditionSummary(
         structure_id=structure_id,
-        status=summary.status,
-        surveyed_on=(surveys or current)[0].date,
+        status=Status.DEFECTS if loss else summary.status,
+        surveyed_on=seen_on[0],
         findings=summary.findings,
         max_width_mm=summary.max_width_mm,
-        description=summary.description,
+        description=" ".join(sentences),
         suggested=assessment.condition,
         worst_state=assessment.worst_state,
         inspected_on=inspected_on(current),
+        grown=growth.filter(survey__in=current).values("defect").distinct().count(),
+        growth_years=sum({year_bit(day.year) for day in days}),
     ).save()
 
 
 def _write_counts(structure_id: int, surveys: list[Survey]) -> None:
     states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
+    states = states.exclude(is_mended(surveys)) if len(surveys) > 1 else states
+    worst = states.values_list("kind", "finding__defect").annotate(Max("state"))
+    counts = Counter((kind, state or 0) for kind, _, state in worst)
+    counts.update((each.kind, each.state or 0) for each in kept_in(surveys))
     FindingCount.objects.filter(structure=structure_id).delete()
     FindingCount.objects.bulk_create(
-        FindingCount(structure_id=structure_id, kind=kind, state=state or 0, count=count)
-        for kind, state, count in states.values_list("kind", "state").annotate(Count("pk"))
+        FindingCount(structure_id=structure_id, kind=kind, state=state, count=count)
+        for (kind, state), count in counts.items()
     )

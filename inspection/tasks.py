@@ -1,14 +1,20 @@
 from celery import shared_task
 
 from inspection import analysing, jobs
-from inspection.models import Analysis, Report, Video
+from inspection.models import Analysis, Matching, Report, Video
 from inspection.reports import survey_report
+from inspection.tracking import matching
 from inspection.videos import frames
 
 
 @shared_task
 def analyse_photo(analysis_id: int) -> None:
     jobs.run(Analysis, analysis_id, analysing.analyse)
+
+
+@shared_task
+def match_photos(matching_id: int) -> None:
+    jobs.run(Matching, matching_id, matching.match)
 
 
 @shared_task

@@ -2,8 +2,10 @@ from django.urls import path
 
 from inspection.views import (
     actions,
+    defects,
     map,
     observations,
+    pairs,
     photos,
     quantities,
     reports,
@@ -54,6 +56,13 @@ urlpatterns = [
     path("surveys/<int:pk>/notes/new/", observations.add, name="add-observation"),
     path("notes/<int:pk>/", observations.edit, name="edit-observation"),
     path("notes/<int:pk>/acknowledge/", observations.acknowledge, name="acknowledge"),
+    path("defects/<int:pk>/", defects.detail, name="defect"),
+    path("surveys/<int:pk>/changes/", defects.changes, name="survey-changes"),
+    path("changes/<int:pk>/<slug:zoom>/<slug:side>.jpg", defects.picture, name="change-picture"),
+    path("findings/<int:pk>/link/", defects.link, name="link-finding"),
+    path("photos/<int:pk>/matches/", pairs.of_photo, name="photo-pairs"),
+    path("photos/<int:pk>/line-up/", pairs.line_up, name="line-up"),
+    path("structures/<int:pk>/reshoot/", pairs.reshoot, name="reshoot"),
     path("alerts/", observations.alerts, name="alerts"),
     path("marker-sheet.pdf", reports.marker_sheet, name="marker-sheet"),
 ]

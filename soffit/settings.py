@@ -39,6 +39,8 @@ INSTALLED_APPS = [
     "soffit.accounts",
     "assets",
     "inspection",
+    "inspection.rebar",
+    "inspection.roads",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -7,7 +7,7 @@ from rest_framework.routers import DefaultRouter
 
 from assets.api import ElementViewSet, PortfolioViewSet, RatingViewSet, StructureViewSet
 from inspection.api.assigning import AssignView, RemoveView
-from inspection.api.findings import DefectViewSet, FindingViewSet
+from inspection.api.findings import FindingViewSet
 from inspection.api.locating import LocateView
 from inspection.api.photos import PhotoViewSet
 from inspection.api.ratings import QuantitiesView, SuggestionView
@@ -15,6 +15,7 @@ from inspection.api.reports import FindingsExportView, PortfolioReportView, Surv
 from inspection.api.review import AnalyseView, EditViewSet, ObservationViewSet
 from inspection.api.signing import HistoryView, OriginsView, ReviseView, SendBackView, SigningView, SubmitView
 from inspection.api.surveys import SurveyViewSet
+from inspection.api.tracking import ChangeViewSet, DefectViewSet, LinkView, PairViewSet, RulingView
 from inspection.api.videos import TrackViewSet, VideoViewSet
 from inspection.api.worklist import ActionViewSet, PrioritiesView, WorklistView
 
@@ -38,6 +39,8 @@ api.register("videos", VideoViewSet, "api-video")
 api.register("tracks", TrackViewSet, "api-track")
 api.register("findings", FindingViewSet, "api-finding")
 api.register("defects", DefectViewSet, "api-defect")
+api.register("changes", ChangeViewSet, "api-change")
+api.register("pairs", PairViewSet, "api-pair")
 api.register("edits", EditViewSet, "api-edit")
 api.register("observations", ObservationViewSet, "api-observation")
 api.register("actions", ActionViewSet, "api-action")
@@ -59,6 +62,8 @@ urlpatterns = [
     path("api/v1/surveys/<int:pk>/analyse/", AnalyseView.as_view(), name="api-analyse"),
     path("api/v1/surveys/<int:pk>/assign/", AssignView.as_view(), name="api-assign"),
     path("api/v1/surveys/<int:pk>/remove-photos/", RemoveView.as_view(), name="api-remove-photos"),
+    path("api/v1/surveys/<int:pk>/rulings/", RulingView.as_view(), name="api-rulings"),
+    path("api/v1/findings/<int:pk>/link/", LinkView.as_view(), name="api-link"),
     path("api/v1/locate/", LocateView.as_view(), name="api-locate"),
     path("api/v1/worklist/", WorklistView.as_view(), name="api-worklist"),
     path("api/v1/portfolios/<int:pk>/priorities/", PrioritiesView.as_view(), name="api-priorities"),
@@ -66,4 +71,6 @@ urlpatterns = [
     path("", include("soffit.accounts.urls")),
     path("", include("assets.urls")),
     path("", include("inspection.urls")),
+    path("", include("inspection.rebar.urls")),
+    path("", include("inspection.roads.urls")),
 ]

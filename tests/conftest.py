@@ -13,7 +13,7 @@ from assets.access import Role
 from assets.models import Membership, Portfolio, Structure
 from inspection import tasks
 from inspection.analysing import load_analyser
-from inspection.models import Analysis, Report, State, Survey
+from inspection.models import Analysis, Matching, Report, State, Survey
 from inspection.reports import survey_report
 from inspection.uploads import add_photo
 from soffit.accounts.models import User
@@ -81,7 +81,7 @@ def work(monkeypatch):
     """Does the queued jobs in this process. `tests/soffit` and `tests/browser` use a real worker."""
 
     def run():
-        for model, task in ((Analysis, tasks.analyse_photo), (Report, tasks.build_report)):
+        for model, task in ((Analysis, tasks.analyse_photo), (Matching, tasks.match_photos), (Report, tasks.build_report)):
             for pk in model.objects.filter(state=State.QUEUED).values_list("pk", flat=True):
                 task(pk)
 

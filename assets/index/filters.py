@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from assets.index.table import NEVER, Column, Table, code, fold
 from assets.models import Condition, DefectKind, Posting, Scour, StructureKind
+from assets.models.conditions import year_bit
 
 NOT_RATED = "not_rated"
 DUE_SOON_DAYS = 92
@@ -30,6 +31,10 @@ class Filters(forms.Form):
     due = forms.MultipleChoiceField(
         required=False,
         choices=[("overdue", "Overdue"), ("soon", "Due within 3 months"), ("unknown", "Never inspected")],
+    )
+    growing = forms.BooleanField(required=False, help_text="With new or grown defects at the last inspection.")
+    grew_in = forms.IntegerField(
+        required=False, min_value=1900, max_value=9999, help_text="A year whose surveys found some."
     )
     unplaced = forms.BooleanField(required=False, help_text="Only those with no position.")
     bbox = forms.CharField(required=False, help_text="west,south,east,north in degrees.")
@@ -77,6 +82,10 @@ def matching(table: Table, chosen: dict[str, Any]) -> Column:
             (spans[name][0] <= table.due) & (table.due <= spans[name][1]) for name in set(chosen["due"])
         ]
         passed &= np.any(within, axis=0)
+    if chosen["growing"]:
+        passed &= table.grown > 0
+    if chosen["grew_in"]:
+        passed &= table.growth_years & year_bit(chosen["grew_in"]) > 0
     if chosen["unplaced"]:
         passed &= np.isnan(table.latitude)
     elif chosen["bbox"]:

@@ -32,6 +32,8 @@ _OTHERS = (
         "summary__findings",
         "summary__worst_state",
         "summary__surveyed_on",
+        "summary__grown",
+        "summary__growth_years",
     ),
 )
 
@@ -83,6 +85,8 @@ def _read_batch(structures: QuerySet[Structure], default_interval_months: int) -
         due=np.array([day.toordinal() if day else NEVER for day in due], np.int32),
         findings=np.array([count or 0 for count in rows["summary__findings"]], np.int32),
         worst_state=np.array([state or 0 for state in rows["summary__worst_state"]], np.int8),
+        grown=np.array([count or 0 for count in rows["summary__grown"]], np.int32),
+        growth_years=np.array([bits or 0 for bits in rows["summary__growth_years"]], np.int64),
         reference=Words(np.array([*map(fold, rows["reference"])], object)),
         name=Words(np.array([*map(fold, rows["name"] + "\n" + rows["reference"])], object)),
         history=History(ratings["structure"], years, _codes(Condition, ratings["condition"])),

@@ -122,6 +122,8 @@ class Table:
     due: Column  # A date's ordinal, or `NEVER`.
     findings: Column  # How many the latest survey has.
     worst_state: Column  # Of any element; 0 if none has a state.
+    grown: Column  # How many defects are new or have grown, at or since the last inspection.
+    growth_years: Column
     reference: Words
     name: Words  # Followed by the reference, so that a search reads one column.
     history: History = field(repr=False)

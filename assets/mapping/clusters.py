@@ -78,6 +78,7 @@ def _pins(selection: Selection, rows: Column) -> list[dict[str, Any]]:
             "condition": CLASSES[table.condition[row]],
             "suggested": bool(table.is_suggested[row]),
             "findings": int(table.findings[row]),
+            "grown": int(table.grown[row]),
         }
         for row, structure in zip(rows, selection.structures(rows), strict=True)
     ]

@@ -8,6 +8,7 @@ from assets.access import Scoped, through
 from assets.models.structures import Condition, Structure
 
 COMPONENTS = ("deck", "superstructure", "substructure", "culvert")
+GROWTH_YEARS = range(2000, 2063)
 
 
 def _component() -> "models.PositiveSmallIntegerField[int | None, int | None]":
@@ -55,6 +56,11 @@ class Status(models.TextChoices):
     NOT_SURVEYED = "not_surveyed", "Not surveyed"
 
 
+def year_bit(year: int) -> int:
+    """Years before and after this range share its first and last bit."""
+    return 1 << min(max(year, GROWTH_YEARS[0]), GROWTH_YEARS[-1]) - GROWTH_YEARS[0]
+
+
 class ConditionSummary(models.Model):
     """A structure's latest survey in brief. `inspection` writes it and the map reads it."""
 
@@ -67,6 +73,8 @@ class ConditionSummary(models.Model):
     suggested = models.CharField(max_length=10, choices=Condition, blank=True)
     worst_state = models.PositiveSmallIntegerField(default=0, help_text="Of any element; 0 if none has one.")
     inspected_on = models.DateField(null=True, help_text="Of the latest survey that counts as an inspection.")
+    grown = models.PositiveIntegerField(default=0, help_text="New or grown defects, at or since that survey.")
+    growth_years = models.BigIntegerField(default=0, help_text="The `year_bit` of each survey that had any.")
 
     def __str__(self) -> str:
         return self.description

@@ -2,11 +2,14 @@ from typing import Any
 
 from django import template
 from django.conf import settings
+from django.utils import timezone
 from django.utils.html import json_script
 from django.utils.safestring import SafeString
 
 from assets import units
 from assets.index.filters import Filters
+
+SLIDER_YEARS = 12
 
 register = template.Library()
 
@@ -38,4 +41,11 @@ def filter_menus(
         for name, label in labels.items()
         if (field := Filters.base_fields[name])
     ]
-    return {"menus": menus, "portfolios": portfolios, "one_portfolio": one_portfolio, "query": query}
+    year = timezone.localdate().year
+    return {
+        "menus": menus,
+        "portfolios": portfolios,
+        "one_portfolio": one_portfolio,
+        "query": query,
+        "years": (year - SLIDER_YEARS, year),
+    }

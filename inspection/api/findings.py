@@ -1,9 +1,7 @@
-from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, viewsets
@@ -12,9 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assets.access import Role
-from assets.rest import IdFilter, ScopedViewSet, once_per_page
+from assets.rest import IdFilter, ScopedViewSet
 from inspection.api.ratings import FindingStateSerializer, OverrideSerializer
-from inspection.models import Decision, Defect, Finding, Verdict
+from inspection.models import Decision, Finding, Verdict
 from inspection.models.findings import GEOMETRY, KINDS
 from inspection.rating.changes import override
 from inspection.rating.wording import state_of
@@ -114,38 +112,3 @@ class FindingViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Finding]):
         entered.is_valid(raise_exception=True)
         override(finding, user=request.user, **entered.validated_data)
         return Response(self.get_serializer(self.get_object()).data)
-
-
-def _standing_findings(defects: Iterable[Defect]) -> dict[int, list[int]]:
-    ids = defaultdict(list)
-    for defect, finding in Finding.objects.standing().filter(defect__in=defects).values_list("defect", "pk"):
-        ids[defect].append(finding)
-    return ids
-
-
-class DefectSerializer(serializers.ModelSerializer[Defect]):
-    findings = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Defect
-        fields = ["id", "structure", "label", "kind", "findings"]
-
-    def get_findings(self, defect: Defect) -> list[int]:
-        return once_per_page(self, defect, _standing_findings)[defect.pk]
-
-
-class DefectFilter(filters.FilterSet):
-    structure = IdFilter()
-    kind = filters.ChoiceFilter(choices=KINDS)
-
-
-class DefectViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Defect]):
-    """The defects that have at least one finding that is neither rejected nor archived."""
-
-    queryset = Defect.objects.all()
-    serializer_class = DefectSerializer
-    filterset_class = DefectFilter
-
-    def get_queryset(self) -> QuerySet[Any]:
-        standing = Finding.objects.standing()
-        return super().get_queryset().filter(Exists(standing.filter(defect=OuterRef("pk"))))

@@ -16,7 +16,8 @@ class ProgressSerializer(serializers.Serializer[Any]):
     status = serializers.ChoiceField(Status.choices)
     description = serializers.CharField()
     photos = serializers.IntegerField()
-    waiting = serializers.IntegerField(help_text="Photos and videos.")
+    waiting = serializers.IntegerField(help_text="Photos and videos, until analysed and compared.")
+    photos_matching = serializers.IntegerField(help_text="Analysed, and still to be compared.")
     videos_waiting = serializers.IntegerField()
     videos_unread = serializers.IntegerField(help_text="Failed, or not all uploaded.")
     analysed = serializers.IntegerField()
@@ -52,6 +53,9 @@ class SurveySerializer(FixedParentSerializer):
             "date",
             "title",
             "is_inspection",
+            "temperature_c",
+            "surface",
+            "weather",
             "stage",
             "revision",
             "progress",

@@ -14,12 +14,15 @@ from inspection.models.ratings import (
 from inspection.models.reviews import Comment, Edit, Event, Observation
 from inspection.models.signatures import Signature
 from inspection.models.surveys import RejectedFile, Survey
+from inspection.models.tracking import Change, ChangeStatus, Kinship, Matching, Pair, Ruling
 from inspection.models.videos import Track, Video
 
 __all__ = [
     "Action",
     "Analysis",
     "Calibration",
+    "Change",
+    "ChangeStatus",
     "Comment",
     "ConditionState",
     "Decision",
@@ -30,8 +33,11 @@ __all__ = [
     "Finding",
     "FindingState",
     "Job",
+    "Kinship",
+    "Matching",
     "Observation",
     "Override",
+    "Pair",
     "Photo",
     "PhotoState",
     "Priorities",
@@ -39,6 +45,7 @@ __all__ = [
     "RejectedFile",
     "Report",
     "RuleSet",
+    "Ruling",
     "Signature",
     "State",
     "Survey",

@@ -5,6 +5,7 @@ from django.apps import apps
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Coalesce
+from django.urls import reverse
 
 from assets.access import Scoped, ScopedQuerySet, through
 from assets.models import Structure
@@ -26,6 +27,9 @@ class Defect(Scoped):
     structure = models.ForeignKey(Structure, models.PROTECT, related_name="defects")
     kind = models.CharField(max_length=20, choices=KINDS)
     number = models.PositiveIntegerField()
+    merged_into = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="What it joined, or proved to be."
+    )
 
     portfolio_path, archive_paths = through("structure", Structure)
 
@@ -35,6 +39,19 @@ class Defect(Scoped):
 
     def __str__(self) -> str:
         return self.label
+
+    def get_absolute_url(self) -> str:
+        return reverse("defect", args=[self.pk])
+
+    @staticmethod
+    def family(defect: "Defect", path: str) -> models.Q:
+        """Rows whose `path` leads to the defect, or to one that was merged into it."""
+        members = Defect.objects.filter(models.Q(pk=defect.pk) | models.Q(merged_into=defect.pk))
+        return models.Q(**{f"{path}in": members.values("pk")})
+
+    @property
+    def current(self) -> "Defect":
+        return self.merged_into or self
 
     @property
     def label(self) -> str:
@@ -51,6 +68,9 @@ class FindingQuerySet(ScopedQuerySet["Finding"]):
     def standing(self) -> Self:
         """What counts towards totals and reports."""
         return self.live().exclude(verdict=Verdict.REJECTED)
+
+    def of_defect(self, defect: Defect) -> Self:
+        return self.filter(Defect.family(defect, "defect__"))
 
     def for_lists(self) -> Self:
         # Joined, the states' reasons would be carried through the sorting of every row.
@@ -107,6 +127,9 @@ class Finding(Scoped):
         max_length=20, blank=True, help_text="The model's, if a person changed it."
     )
     is_reshaped = models.BooleanField(default=False)
+    repeated = models.FloatField(
+        default=0, help_text="The share of it that another photo of the survey counts instead."
+    )
     version = models.PositiveIntegerField(
         default=0, help_text="Send it with an edit, to be told of a conflict."
     )

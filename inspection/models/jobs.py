@@ -24,6 +24,7 @@ class State(models.TextChoices):
 class Job(Scoped):
     task: ClassVar[str]
     queue: ClassVar[str]
+    changes_findings: ClassVar[bool] = True
     survey: Any
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)

@@ -13,6 +13,11 @@ from ml.scale.scale import SOURCES
 class Photo(Scoped):
     """An original, never changed. Rows with the same content share one stored file."""
 
+    class Matching(models.IntegerChoices):
+        NEW = 0
+        PAIRED = 1
+        DONE = 2
+
     survey = models.ForeignKey(Survey, models.PROTECT, related_name="photos")
     name = models.CharField(max_length=255)
     file = models.FileField()
@@ -36,6 +41,10 @@ class Photo(Scoped):
     # The current ones. Earlier calibrations and analyses stay, and point here.
     calibration = models.OneToOneField("Calibration", models.PROTECT, null=True, related_name="+")
     analysis = models.OneToOneField("inspection.Analysis", models.PROTECT, null=True, related_name="+")
+    matching = models.PositiveSmallIntegerField(
+        choices=Matching, default=Matching.NEW, db_index=True, help_text="With the structure's other photos."
+    )
+    was_matched = models.BooleanField(default=False)
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     uploaded_at = models.DateTimeField(auto_now_add=True)
     archived_at = models.DateTimeField(null=True)
@@ -68,6 +77,7 @@ class Calibration(models.Model):
     is_provisional = models.BooleanField(
         default=False, help_text="Given to many photos at once: a scale found in this one replaces it."
     )
+    inherited_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

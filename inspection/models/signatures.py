@@ -24,6 +24,7 @@ class Signature(models.Model):
     # What the survey depends on but does not own, as it was on that day.
     rule_edits = models.JSONField()
     element_fields = models.JSONField()
+    kept = models.JSONField(default=list, help_text="Earlier surveys' defects that it did not see.")
     records = models.JSONField(help_text="The rows of its exports.")
 
     class Meta:

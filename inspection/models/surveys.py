@@ -2,6 +2,7 @@ from datetime import date, timedelta
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -23,6 +24,11 @@ class Survey(Scoped):
         IN_REVIEW = "in_review", "In review"
         SIGNED = "signed"
 
+    class Surface(models.TextChoices):
+        DRY = "dry"
+        DAMP = "damp"
+        WET = "wet"
+
     structure = models.ForeignKey(Structure, models.PROTECT, related_name="surveys")
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.DRAFT, editable=False)
     revision = models.PositiveIntegerField(default=1, editable=False)
@@ -37,6 +43,17 @@ class Survey(Scoped):
         default=True,
         help_text="Clear this for a spot visit, which does not move the next due date.",
     )
+    temperature_c = models.FloatField(
+        "temperature",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(-60), MaxValueValidator(70)],
+        help_text="Cracks open in the cold.",
+    )
+    surface = models.CharField(
+        max_length=10, choices=Surface, blank=True, help_text="Cracks look wider when wet."
+    )
+    weather = models.CharField(max_length=100, blank=True, help_text="Optional, such as Overcast after rain.")
     # The day from which its structure's summary is out of date even if nothing else changes.
     refresh_on = models.DateField(null=True, editable=False, db_index=True)
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, editable=False)

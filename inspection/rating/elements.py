@@ -10,9 +10,11 @@ from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
 
 from assets.models import Element
-from inspection.models import Doubt, FindingState, Observation, Photo, Quantities, Survey
+from inspection.models import Doubt, FindingState, Observation, Photo, Quantities, Signature, Survey
+from inspection.rating.kept import Kept, is_mended, kept_in
 from inspection.rating.standards import Rule
 from inspection.rating.wording import label
+from inspection.rebar.evidence import Loss
 
 
 @dataclass
@@ -25,8 +27,10 @@ class Evidence:
     findings: Counter[int] = field(default_factory=Counter)  # By state, with 0 for none.
     examples: dict[int, int] = field(default_factory=dict)  # By state, the id of a finding.
     certain: int = 0  # The worst state that some finding has whatever its error.
+    kept: list[Kept] = field(default_factory=list)  # Earlier defects that these surveys did not see.
     entered: Quantities | None = None
     notes: list[Observation] = field(default_factory=list)
+    losses: list[Loss] = field(default_factory=list)  # Of the bars that were cut from it.
     carried_from: date | None = None  # No survey since that day has looked at it.
 
     @property
@@ -40,6 +44,10 @@ class Evidence:
         return max(self.findings, default=0)
 
     @property
+    def worst_kept(self) -> int:
+        return max((each.state or 0 for each in self.kept), default=0)
+
+    @property
     def worst_entered(self) -> int:
         return self.entered.worst if self.entered else 0
 
@@ -49,19 +57,23 @@ class Evidence:
         return max((max(note.state or 0, 3 * note.is_critical) for note in self.notes), default=0)
 
     @property
+    def worst_cut(self) -> int:
+        return max((loss.state for loss in self.losses), default=0)
+
+    @property
     def was_inspected(self) -> bool:
-        return bool(self.photos or self.entered or self.worst_noted or self.findings)
+        return bool(self.photos or self.entered or self.worst_noted or self.findings or self.kept or self.worst_cut)
 
     @property
     def state(self) -> int | None:
-        worst = max(self.worst_found, self.worst_entered, self.worst_noted)
+        worst = max(self.worst_found, self.worst_kept, self.worst_entered, self.worst_noted, self.worst_cut)
         return worst if worst > 1 else None if self.gaps else 1
 
     @property
     def best(self) -> int | None:
         """Better than `state` where every finding in that state straddles a limit."""
-        least = 2 if self.gaps else 1
-        return self.state and min(self.state, max(least, self.certain, self.worst_entered, self.worst_noted))
+        least = max([2 if self.gaps else 1, *(loss.best for loss in self.losses)])
+        return self.state and min(self.state, max(least, self.certain, self.worst_kept, self.worst_entered, self.worst_noted))
 
     @property
     def label(self) -> str:
@@ -72,6 +84,8 @@ class Evidence:
         """Why it could be worse than it looks. Entered quantities stand in for photos of poor quality."""
         unrated = self.findings[0]
         gaps = [f"{unrated} finding{pluralize(unrated)} with no state"] if unrated else []
+        if stateless := sum(each.state is None for each in self.kept):
+            gaps.append(f"{stateless} earlier defect{pluralize(stateless)} with no state not found again")
         missed = sum(note.subject == Observation.Subject.NOT_REACHED for note in self.notes)
         stateless = sum(
             not (note.state or note.is_critical)
@@ -80,6 +94,8 @@ class Evidence:
         )
         gaps += [f"{missed} area{pluralize(missed)} not reached"] * bool(missed)
         gaps += [f"{stateless} note{pluralize(stateless)} with no state"] * bool(stateless)
+        unfinished = sum(not loss.is_complete for loss in self.losses)
+        gaps += [f"{unfinished} specimen{pluralize(unfinished)} not measured in full"] * bool(unfinished)
         if self.entered and self.element:
             if not self.entered.fits(self.element):
                 gaps.append("quantities entered against another total")
@@ -101,8 +117,15 @@ class Evidence:
             sentences.append(
                 f"{count} finding{pluralize(count)} count{pluralize(count, 's,')} as state {worst}"
             )
+        if (worst := self.worst_kept) > 1:
+            count = sum(each.state == worst for each in self.kept)
+            sentences.append(
+                f"{count} earlier defect{pluralize(count, ' was,s were')} not found again, and "
+                f"{pluralize(count, 'keeps,keep')} state {worst}"
+            )
         if self.worst_noted:
             sentences.append(f"A note from the site puts it in state {self.worst_noted}, by judgement")
+        sentences += [loss.reason for loss in self.losses if loss.state]
         if self.entered:
             share = self.entered.worst_share
             sentences.append(f"Entered quantities put {percent(share)} in state {self.worst_entered}")
@@ -124,16 +147,17 @@ def percent(share: float) -> str:
 
 
 def gather(
-    structure_id: int, surveys: list[Survey], rule: Rule, signed: list[Element] | None = None
+    structure_id: int, surveys: list[Survey], rule: Rule, signed: Signature | None = None
 ) -> list[Evidence]:
     """For every element, and last for the photos that have none, if there are any."""
-    elements = Element.objects.filter(structure=structure_id) if signed is None else signed
+    elements = Element.objects.filter(structure=structure_id) if signed is None else signed.elements
     evidence: dict[int | None, Evidence] = {element.pk: Evidence(element, rule) for element in elements}
     loose = Evidence(None, rule)
     photos: Any = Photo.objects.filter(survey__in=surveys, archived_at=None, is_overview=False).order_by()
     for element_id, doubt, count in photos.values_list("element", "rated__doubt").annotate(Count("pk")):
         evidence.get(element_id, loose).photos[Doubt.UNANALYSED if doubt is None else doubt] += count
     states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
+    states = states.exclude(is_mended(surveys)) if len(surveys) > 1 else states
     for row in states.values("state", element=F("photo__element")).annotate(
         count=Count("pk"),
         example=Coalesce(Min("pk", filter=Q(best=F("state"))), Min("pk")),
@@ -149,4 +173,9 @@ def gather(
         evidence.get(note.element_id or (note.photo.element_id if note.photo else None), loose).notes.append(
             note
         )
-    return [*evidence.values(), *([loose] if loose.photos or loose.findings or loose.notes else [])]
+    for kept in kept_in(surveys) if signed is None else (Kept(**fields) for fields in signed.kept):
+        each = evidence.get(kept.element_id, loose)
+        if each.photos or each is loose:  # An element that was not looked at is carried over whole.
+            each.kept.append(kept)
+    has_loose = loose.photos or loose.findings or loose.notes or loose.kept
+    return [*evidence.values(), *([loose] if has_loose else [])]

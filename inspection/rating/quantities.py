@@ -8,17 +8,18 @@ from django.template.defaultfilters import pluralize
 
 from assets.models import Element
 from assets.units import figure, unit_for
-from inspection.models import Defect, Finding, PhotoState, Quantities, Signature, Survey
+from inspection.models import Finding, PhotoState, Quantities, Signature, Survey
 from inspection.rating.elements import Evidence, percent
 from inspection.rating.rules import Rules, edited, rules_of
+from inspection.rating.shares import shares_in
 from inspection.rating.structures import Assessment, assess
 
 HEALTH_SHARES = (1, 2 / 3, 1 / 3, 0)
 METHOD = (
     "Suggested quantities are what the findings cover. Within a photo an overlap counts once, at its worst "
-    "state. Whether two photos show the same place is not known, so a defect counts once in each photo of "
-    "it. A length is taken from side to side of the photo. Sound surface is never suggested, because a "
-    "photo does not say how much of the element it shows."
+    "state. So does a defect in several photos, where they could be matched or a person paired them. A "
+    "length is taken from side to side of the photo. Sound surface is never suggested, because a photo does "
+    "not say how much of the element it shows."
 )
 
 
@@ -119,7 +120,7 @@ def table_of(survey: Survey) -> Table:
     """A signed survey's is by the rules and the elements that were signed."""
     signature = Signature.in_force(survey)
     rules = Rules(edited(signature.rule_edits)) if signature else rules_of(survey.structure.portfolio_id)
-    assessment = assess(survey.structure_id, [survey], rules, signature.elements if signature else None)
+    assessment = assess(survey.structure_id, [survey], rules, signature)
     stored = {row.element_id: row for row in survey.quantities.select_related("made_by")}
     extents, unmeasured = defaultdict(list), Counter[int]()
     photos = PhotoState.objects.filter(photo__survey=survey, photo__archived_at=None).exclude(
@@ -131,12 +132,26 @@ def table_of(survey: Survey) -> Table:
         unmeasured[element_id] += left_out
         if covered:
             extents[element_id].append(covered)
+    for share in shares_in(photo__in=repeating) if (repeating := _repeating(survey)) else ():
+        extents[share.element_id].append(_in_state(share.state, share.amounts, -share.repeated))
+    for each in assessment.elements:
+        for kept in (kept for kept in each.kept if kept.state and kept.amounts):
+            extents[kept.element_id].append(_in_state(kept.state or 0, kept.amounts))
     rows = [
         _row(element, each, stored.get(element.pk), extents[element.pk], unmeasured[element.pk])
         for each in assessment.elements
         if (element := each.element)
     ]
     return Table(assessment, rows)
+
+
+def _repeating(survey: Survey) -> list[int]:
+    findings = Finding.objects.filter(photo__survey=survey, photo__archived_at=None, repeated__gt=0)
+    return list(findings.order_by().values_list("photo", flat=True).distinct())
+
+
+def _in_state(state: int, amounts: dict[str, float], times: float = 1) -> dict[str, list[float]]:
+    return {unit: [times * amount * (each == state) for each in range(1, 5)] for unit, amount in amounts.items()}
 
 
 def _row(
@@ -154,9 +169,9 @@ def _row(
             if element.quantity != 1:
                 notes.append("That is at least one: the photos do not say how many they show.")
     elif extents:
-        suggested = [sum(amounts) for amounts in zip(*(each[element.unit] for each in extents), strict=True)]
-        if len(extents) > 1:
-            notes.append(f"That adds up {len(extents)} photos, and is too much if they overlap.")
+        suggested = [max(0, round(sum(amounts), 9)) for amounts in zip(*(each[element.unit] for each in extents), strict=True)]
+        if kept := sum(bool(each.amounts) for each in evidence.kept):
+            notes.append(f"That includes {kept} earlier defect{pluralize(kept)} not found again.")
     if element.quantity and sum(suggested) > element.quantity:
         notes.append("The findings add up to more than the element, so the better states were cut.")
         left = element.quantity
@@ -177,14 +192,3 @@ def _row(
     return Row(
         element, evidence, stored, [round(each, 6) for each in suggested] if any(suggested) else None, notes
     )
-
-
-def defect_quantity(defect: Defect) -> tuple[float, str] | None:
-    """A crack's length in `m`, or another defect's area in `m2`. None where no sighting has a scale.
-
-    It is the largest sighting on the last day that measured it.
-    """
-    size, per_unit, unit = ("length_mm", 1e3, "m") if defect.kind == "crack" else ("area_mm2", 1e6, "m2")
-    sightings = Finding.objects.standing().filter(defect=defect).exclude(**{size: None})
-    largest = sightings.order_by("-photo__survey__date", f"-{size}").values_list(size, flat=True).first()
-    return None if largest is None else (largest / per_unit, unit)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from assets.models import Structure
 from inspection.models import RuleSet
 from inspection.rating.standards import RULES, Rule, Setting
 
@@ -30,6 +31,10 @@ class Rules:
 def rules_of(portfolio_id: int) -> Rules:
     stored = RuleSet.objects.filter(portfolio=portfolio_id).select_related("made_by").last()
     return Rules(edited(stored.edits if stored else {}), stored)
+
+
+def rules_of_structure(structure_id: int) -> Rules:
+    return rules_of(Structure.objects.values_list("portfolio", flat=True).get(pk=structure_id))
 
 
 def edited(edits: Edits) -> dict[str, Rule]:

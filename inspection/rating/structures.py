@@ -9,12 +9,13 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from assets.models import Condition, Element, Structure
-from inspection.models import Finding, Observation, Photo, Quantities, RejectedFile, Survey, Video
+from assets.models import Condition, Structure
+from inspection.models import Finding, Observation, Photo, Quantities, RejectedFile, Signature, Survey, Video
 from inspection.rating.elements import Evidence, gather
 from inspection.rating.rules import Rules, rules_of
 from inspection.rating.standards import Rule
 from inspection.rating.wording import state_of
+from inspection.rebar.evidence import losses_at, losses_now
 
 NAMED = 3  # Elements that a sentence lists before it counts the rest.
 
@@ -96,18 +97,21 @@ def assess(
     structure_id: int,
     surveys: list[Survey],
     rules: Rules,
-    signed: list[Element] | None = None,
+    signed: Signature | None = None,
     *,
     carry: bool = False,
 ) -> Assessment:
     """With `carry`, as the structure now stands; otherwise, by these surveys alone.
 
-    `signed` stands in for the elements that the structure has today.
+    With `signed`, the elements and the earlier defects are those that were signed.
     """
     rule = rules["structure"]
     elements = gather(structure_id, surveys, rule, signed)
     if carry:
         elements = _with_earlier(structure_id, surveys, elements, rule)
+    losses = losses_now(structure_id) if carry else losses_at(surveys, as_signed=signed is not None)
+    for each in elements:
+        each.losses = [loss for loss in losses if each.element and loss.element == each.element.pk]
     gaps = []
     if doubtful := [each for each in elements if each.gaps]:
         gaps.append(f"the evidence is incomplete for {_names(doubtful)}")
@@ -140,7 +144,8 @@ def assess(
 
 
 def _is_poor(evidence: Evidence, rule: Rule) -> bool:
-    if evidence.state == 3 and evidence.worst_noted < 3 and evidence.entered and evidence.worst_entered == 3:
+    otherwise = max(evidence.worst_noted, evidence.worst_cut)
+    if evidence.state == 3 and otherwise < 3 and evidence.entered and evidence.worst_entered == 3:
         return round(100 * evidence.entered.worst_share, 6) > rule["poor"]
     return (evidence.state or 0) >= 3
 

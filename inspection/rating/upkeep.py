@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from assets.models import Element, Structure
-from inspection.models import Survey
+from inspection.models import Matching, Photo, Survey
 from inspection.rating.photos import out_of_date
 from inspection.summary import refresh
 
@@ -16,6 +16,9 @@ def catch_up() -> None:
     """For what sends no signal, such as a bulk import or the arrival of a survey's date."""
     due = Survey.objects.filter(refresh_on__lte=timezone.localdate()).order_by().values_list("structure")
     for (structure_id,) in sorted(due.union(out_of_date().order_by().values_list("survey__structure"))):
+        refresh(structure_id)
+    unmatched = Photo.objects.filter(matching=Photo.Matching.NEW).order_by().values_list("survey__structure")
+    for (structure_id,) in unmatched.exclude(survey__structure__in=Matching.objects.values("structure")).distinct():
         refresh(structure_id)
 
 

@@ -13,7 +13,9 @@ from inspection.rating.quantities import METHOD, table_of
 from inspection.rating.rules import rules_of
 from inspection.rating.standards import Rule
 from inspection.rating.wording import state_of
+from inspection.rebar.exports import survey_content
 from inspection.reports import sightings
+from inspection.reports.growth import growth_content
 from inspection.reports.house_style import day, moment, style_of
 from inspection.reports.sightings import Sighting
 from inspection.summary import summary_of
@@ -59,6 +61,8 @@ def report_content(survey: Survey) -> dict[str, Any]:
         "all_explained": len(seen) <= MAX_EXPLAINED,
         "findings": [_finding(each, numbers, models, units, len(seen) <= MAX_EXPLAINED) for each in seen],
         "observations": observed,
+        "growth": growth_content(survey, units),
+        **survey_content(survey, units),
         "actions": [
             _action(action)
             for action in Action.objects.filter(structure=structure)

@@ -17,13 +17,16 @@ from django.utils import timezone
 
 from inspection import jobs
 from inspection.models import Report, Signature, State, Survey
+from inspection.rebar.exports import fetch_close_ups
 from inspection.reports import maps
 from inspection.reports.content import FORMAT, digest, report_content
+from inspection.reports.growth import write_pictures
 from inspection.reports.house_style import fetch_logo, moment
 from inspection.reports.plates import make_plates
 from inspection.reports.schedule import schedule_pages
 from inspection.reports.typesetting import typeset
 from inspection.summary import changing, refresh
+from inspection.tracking.settling import settle
 
 MAX_TAGGED_ROWS = 300
 
@@ -32,6 +35,7 @@ MAX_TAGGED_ROWS = 300
 def held(survey: Survey) -> Iterator[Survey]:
     """The survey as it is now, with its states up to date. Nobody else can change it meanwhile."""
     with changing(survey.structure_id):
+        settle(survey.structure_id)
         refresh(survey.structure_id)
         yield Survey.objects.select_related("structure__portfolio").get(pk=survey.pk)
 
@@ -103,7 +107,9 @@ def build(report: Report) -> None:
 
 def _pictures(content: dict[str, Any], folder: Path) -> dict[str, Any]:
     site, units = content["site"], content["style"]["units"]
+    write_pictures(content.get("growth"), folder)
     fetch_logo(content["style"], folder)
+    fetch_close_ups(content, folder)
     return {
         "locator": site and maps.locator(site["position"], units, folder / "locator.png"),
         "plan": site and maps.site_plan(site, units, folder / "plan.png"),

@@ -1,25 +1,20 @@
 """Recording what was seen on site, and alerting engineers to what is critical."""
 
-import logging
-from smtplib import SMTPException
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied, ValidationError
-from django.core.mail import send_mail
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
 from assets.access import Role
-from assets.models import Membership
 from inspection.history import Conflict, editing, log
+from inspection.mailing import mail_engineers
 from inspection.models import Action, ConditionState, Observation
 
 FIELDS = ("subject", "element", "photo", "text", "state", "is_critical")
-
-logger = logging.getLogger(__name__)
 
 
 def save(observation: Observation, user: Any) -> Observation:
@@ -112,21 +107,5 @@ def _check(observation: Observation, stored: Observation | None, user: Any) -> N
 
 def _mail_engineers(observation: Observation) -> None:
     survey = observation.survey
-    engineers = Membership.objects.filter(
-        portfolio=survey.structure.portfolio_id, role__gte=Role.ENGINEER, user__is_active=True
-    )
-    addresses = [*engineers.exclude(user__email="").values_list("user__email", flat=True)]
-    if not (settings.SENDS_EMAIL and addresses):
-        return
-    subject = " ".join(f"Critical finding at {survey.structure}".split())
-    link = settings.PUBLIC_URL + survey.get_absolute_url()
-    body = f"{observation.made_by} reports:\n\n{observation}\n\n{link}\n"
-    try:
-        send_mail(subject, body, None, addresses)
-    except (OSError, SMTPException):
-        logger.exception("A critical finding could not be mailed")
-        log(
-            survey,
-            None,
-            "The e-mail about the critical note could not be sent. The alert on the pages stands.",
-        )
+    body = f"{observation.made_by} reports:\n\n{observation}\n\n{settings.PUBLIC_URL}{survey.get_absolute_url()}\n"
+    mail_engineers(survey, f"Critical finding at {survey.structure}", body, about="the critical note")

@@ -6,7 +6,7 @@ import shapely
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
-from inspection.models import Action, Defect, Edit, Finding, Override, Photo, Verdict
+from inspection.models import Action, Defect, Edit, Finding, Kinship, Override, Photo, Ruling, Verdict
 from inspection.review.edits import Measurer
 from inspection.review.recording import new_defects
 from ml import finding as measured
@@ -24,6 +24,8 @@ def merge_in(photo: Photo, found: list[measured.Finding], pixels: Rgb) -> list[F
         Q(version__gt=0)
         | ~Q(verdict=Verdict.UNREVIEWED)
         | Exists(Override.objects.filter(finding=OuterRef("pk")))
+        | Exists(Kinship.objects.filter(Q(finding=OuterRef("pk")) | Q(other=OuterRef("pk"))))
+        | Exists(Ruling.objects.filter(finding=OuterRef("pk")))
         | Exists(Action.objects.filter(defect=OuterRef("defect")))
     )
     earlier = Finding.objects.filter(photo=photo)

@@ -106,12 +106,13 @@ def _strips(results: Results, units: str) -> list[Row]:
             "ticks": [wording.chainage(at_m, units) for at_m in np.linspace(start_m, end_m, 5)],
             "bars": [
                 {
-                    "left": (row["start_m"] - start_m) / span_m,
-                    "width": (row["end_m"] - row["start_m"]) / span_m,
+                    "left": (left_m - start_m) / span_m,
+                    "width": (right_m - left_m) / span_m,
                     "shares": [row["shares"][kind] or 0 for kind in CRACKED],
                     "tone": wording.TONES[row["level"]],
                 }
                 for row in own
+                for left_m, right_m in row["surveyed"]
             ],
         }
         for direction, title in DIRECTIONS.items()

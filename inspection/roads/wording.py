@@ -107,7 +107,7 @@ def level_rule(is_calibrated: bool) -> str:
         return f"{cracked:.0%} of frames cracked, {networked:.0%} block or alligator{by_index}"
 
     return (
-        f"Heavy: from {limits('heavy')}, or a pothole. Moderate: from {limits('moderate')}, or rutting. "
+        f"Heavy: from {limits('heavy')}, or a pothole in 100 m. Moderate: from {limits('moderate')}, or rutting. "
         "These levels sort the road for attention; they are not a standard's rating."
     )
 

@@ -15,7 +15,7 @@ from assets.models import Membership, Structure, Units
 from assets.units import unit_for
 from assets.views.map import filtered
 from inspection.models import Action, Defect
-from inspection.rating.quantities import defect_quantity
+from inspection.tracking.history import defect_quantity
 from inspection.worklist.forms import ActionForm
 from inspection.worklist.listing import ActionFilter
 from inspection.worklist.sheets import actions_sheet

@@ -10,19 +10,20 @@ from assets.usual_elements import usual_elements
 from inspection.models import Action, Finding, Survey
 from inspection.rating.structures import suggestion_context
 from inspection.summary import latest_surveys, summarise_each
+from inspection.tracking.wording import tallies
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     structures = Structure.objects.select_related("portfolio", "summary").prefetch_related("elements")
     structure = structures.get_for(request.user, pk)
     surveys = Survey.objects.filter(structure=structure)
-    summaries = summarise_each(surveys)
+    summaries, changes = summarise_each(surveys), tallies(surveys)
     findings = Finding.objects.standing().filter(photo__survey__in=latest_surveys(pk))
     actions = Action.objects.filter(structure=structure).with_currency().select_related("defect")
     context = {
         "structure": structure,
         "ratings": Rating.objects.filter(structure=structure).select_related("made_by"),
-        "surveys": [(survey, summaries[survey.pk]) for survey in surveys if not survey.archived_at],
+        "surveys": [(each, summaries[each.pk], changes[each.pk]) for each in surveys if not each.archived_at],
         "archived": [survey for survey in surveys if survey.archived_at],
         "page": Paginator(findings.for_lists().widest_first(), 25).get_page(request.GET.get("page")),
         "actions": sorted(actions, key=lambda action: action.status not in Action.UNFINISHED),

@@ -14,7 +14,8 @@ from django.views.decorators.http import require_POST
 
 from assets.access import Role
 from assets.forms import EditForm
-from assets.models import Portfolio, Structure
+from assets.models import Portfolio, Structure, Units
+from assets.numbers import parse_number
 from inspection import changes
 from inspection.locating import strays_of
 from inspection.models import Finding, Photo, RejectedFile, Survey, Track, Video
@@ -22,9 +23,30 @@ from inspection.pace import seconds_left
 from inspection.rating.quantities import METHOD, table_of
 from inspection.rating.structures import explained
 from inspection.summary import changing, summary_of
+from inspection.tracking.wording import tallies
 from inspection.wording import outcomes
 from ml.errors import InputError
 from ml.video.containers import VIDEO_SUFFIXES
+
+
+class TemperatureField(forms.FloatField):
+    """Stored in Celsius. A typed C or F overrules the portfolio's units."""
+
+    widget = forms.TextInput
+    is_fahrenheit = False
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, float):
+            return f"{round(1.8 * value + 32 if self.is_fahrenheit else value, 1):g}"
+        return value
+
+    def to_python(self, value: Any) -> float | None:
+        if not isinstance(value, str) or not value.strip():
+            return value if isinstance(value, float) else None
+        typed = value.strip().lower()
+        degrees = parse_number(typed.rstrip("°º cf"))
+        is_fahrenheit = typed.endswith("f") or (self.is_fahrenheit and not typed.endswith("c"))
+        return round((degrees - 32) / 1.8 if is_fahrenheit else degrees, 2)
 
 
 class SurveyForm(EditForm):
@@ -32,9 +54,17 @@ class SurveyForm(EditForm):
         input_formats=["%Y-%m-%d"], widget=forms.DateInput({"type": "date", "data-today": True}, "%Y-%m-%d")
     )
 
+    temperature_c = TemperatureField(required=False, label="Temperature", help_text="Cracks open in the cold.")
+
     class Meta:
         model = Survey
-        fields = ["date", "title", "is_inspection"]
+        fields = ["date", "title", "is_inspection", "temperature_c", "surface", "weather"]
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        field: Any = self.fields["temperature_c"]
+        field.is_fahrenheit = self.instance.structure.portfolio.units == Units.US
+        field.label += ", in °F" if field.is_fahrenheit else ", in °C"
 
 
 def add(request: HttpRequest, pk: int) -> HttpResponse:
@@ -112,6 +142,7 @@ def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
         "assessment": table.assessment,
         "assessed_elements": explained(table.assessment, units),
         "summary": summary,
+        "tallies": tallies([survey])[pk],
         "photo_page": photo_page,
         "photos": [
             (photo, said, strays.photos.get(photo.pk)) for photo, said in outcomes(photo_page).items()

@@ -60,7 +60,8 @@ class Alignment:
         is_kept = np.concatenate(
             [[not is_again[run[0]] or len(run) < _RETRACED_STEPS] * len(run) for run in runs]
         )
-        is_kept |= np.r_[is_kept[1:] & (np.diff(way_of) == 0), False]  # So that new road joins the old.
+        for _ in range(_SAME_ROAD_M // _STEP_M):  # So that new road joins the old.
+            is_kept |= np.r_[is_kept[1:] & (np.diff(way_of) == 0), False]
         kept = np.flatnonzero(is_kept)
         parts = np.split(
             points[kept].round(7), np.flatnonzero((np.diff(kept) > 1) | (np.diff(way_of[kept]) != 0)) + 1

@@ -76,12 +76,14 @@ class Length:
         part = 1 if self.coverage >= MIN_SURVEYED else self.coverage
         cracked, networked = (part * (self.share(*kinds) or 0) for kinds in (CRACKED, NETWORKED))
         index = damage.index(part * (self.damaged_percent or 0))
-        if self.sums.get("pothole"):
+        if self.sums.get("pothole", 0) * UNIT_M >= self.end_m - self.start_m:
             return "heavy"
         for level, (most_cracked, most_networked, least_index) in LIMITS.items():
             if cracked >= most_cracked or networked >= most_networked or index < least_index:
                 return level
-        return "moderate" if self.sums.get("rutting") else "light" if part == 1 else "not_rated"
+        if self.sums.get("rutting") or self.sums.get("pothole"):
+            return "moderate"
+        return "light" if part == 1 else "not_rated"
 
     def as_json(self) -> dict[str, Any]:
         percent, sums = self.damaged_percent, self.sums

@@ -16,6 +16,7 @@ SOURCES = {
     "distance": "Typed distance and the camera's data",
     "laser": "Drone laser range",
     "geotiff": "GeoTIFF pixel size",
+    "inherited": "Inherited from a matching photo",
 }
 
 MM_PER_PX_RANGE = (0.0001, 1000.0)  # From a microscope to a satellite.

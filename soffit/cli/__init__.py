@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ml.errors import InputError
-from soffit.cli import analyze, models, register, serve, upload
+from soffit.cli import analyze, compare, models, pavement, rebar, register, serve, upload
 
 
 class _Commands(click.Group):
@@ -45,6 +45,9 @@ for command in (
     register.import_structures,
     register.export_structures,
     analyze.analyze,
+    compare.compare,
+    rebar.rebar,
+    pavement.pavement,
     models.train,
     models.evaluate,
 ):

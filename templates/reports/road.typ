@@ -18,7 +18,7 @@
   )),
   columns: (1fr,) + (auto,) * if data.is_calibrated { 12 } else { 9 },
   align: (x, y) => if x < 3 { left } else { right },
-  inset: (x: if data.is_calibrated { 2.5pt } else { 6pt }, y: 4pt),
+  inset: (x: if data.is_calibrated { 4.2pt } else { 6pt }, y: 4pt),
 )
 
 #let plan(map) = layout(room => {
@@ -45,13 +45,14 @@
   small(each.title + ": share of frames by type, to 100%, and each unit's level")
   block(above: 4pt, below: 4pt, width: 100%, height: tall + 3.5mm, {
     place(rect(width: 100%, height: tall, fill: ground))
+    place(dy: tall + 0.8mm, rect(width: 100%, height: 2.5mm, fill: rule))
     for bar in each.bars {
       let top = tall
       for (share, (_, colour)) in bar.shares.zip(data.kinds).rev() {
         top -= share * tall
-        if share > 0 { place(dx: bar.left * 100%, dy: top, rect(width: bar.width * 94%, height: share * tall, fill: rgb(colour))) }
+        if share > 0 { place(dx: bar.left * 100%, dy: top, rect(width: bar.width * 98%, height: share * tall, fill: rgb(colour))) }
       }
-      place(dx: bar.left * 100%, dy: tall + 0.8mm, rect(width: bar.width * 94%, height: 2.5mm, fill: rgb(fills.at(bar.tone))))
+      place(dx: bar.left * 100%, dy: tall + 0.8mm, rect(width: bar.width * 98%, height: 2.5mm, fill: rgb(fills.at(bar.tone))))
     }
   })
   small(each.ticks.join(h(1fr)))

@@ -1,7 +1,10 @@
 // A survey's report. `inspection/reports/content.py` supplies what it says, and `plates.py` its pictures.
 #import "style.typ": *
+#import "rebar.typ": rebar-chapter, rebar-mentions
+#import "growth.typ": growth-section
 #import "schedule.typ": schedule
 #let (structure, summary, rating, signature) = (data.structure, data.summary, data.rating, data.signature)
+#let growth = data.at("growth", default: none)
 #let standing = if signature == none { "DRAFT, not signed" } else { "Signed, revision " + str(data.revision) }
 #let pictured = data.photos.filter(photo => photo.is_pictured)
 #let critical = data.observations.filter(each => each.is_critical)
@@ -125,8 +128,10 @@
 ).filter(((count, _)) => count > 0).map(array.last)
 == Also in this report
 #list(
+  ..if growth != none { ([Since the last survey: #growth.tally.],) },
   rating.health,
   [#counted(seen.len(), "note") from the site, and #counted(data.actions.len(), "open action").],
+  ..rebar-mentions(),
   ..cautions,
 )
 
@@ -170,6 +175,8 @@
   #small(rating.method)
 ]
 
+#if growth != none { growth-section(growth) }
+
 #let schedule-head = [
   = Defect schedule
   #block(sticky: true, if data.findings == () [No finding stands. #summary.description] else [
@@ -201,6 +208,8 @@
     columns: (25mm, 1fr, 21mm, 3fr, 20mm, 11mm),
   )
 ]
+
+#rebar-chapter()
 
 = Actions
 #if data.actions == () [No action is open for this structure.] else {
@@ -297,7 +306,7 @@ A crack's width is read from the grey levels across it in the original pixels. I
 along its length. The ± figure combines a bound that held for nine in ten published gauge readings with an allowance for
 the scale. Real sizes assume a flat surface, photographed square-on unless the scale came from the marker sheet. A gauge
 reading, a taped size or the inspector's judgement sets a state in place of the photo, and is labelled so. A defect that
-appears in several photos is counted once in each. This report does not assess load capacity.
+appears in several photos has one label, where they could be matched. This report does not assess load capacity.
 
 == Rating rules
 #block(sticky: true)[

@@ -19,10 +19,10 @@ def test_from_a_register_to_a_budget_line(page):
     expect(count).to_have_text("31 structures · 1 unplaced")
     expect(rows.first).to_contain_text("Bridge <i>0</i>")
 
-    for _ in range(4):
-        with page.expect_response("**/markers.json*"):
-            page.get_by_role("button", name="Zoom out").click()
-    page.locator(".cluster[title*=poor]").first.click()
+    for moves in [page.get_by_role("button", name="Zoom out")] * 4 + [page.locator(".cluster[title*=poor]").first]:
+        address = page.url
+        moves.click()
+        expect(page).not_to_have_url(address)  # It changes when the map has come to rest.
     expect(count).to_contain_text("in view of 31")
     page.get_by_text("Condition", exact=True).click()
     page.get_by_label("Poor").check()

@@ -7,22 +7,25 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 from django.urls import reverse
 
-from inspection.models import Analysis, Observation, Photo, RejectedFile, State, Video
+from inspection.models import Analysis, Matching, Observation, Photo, RejectedFile, State, Video
 from tests import pictures
 from tests.inspection.rating import element, photograph
 from tests.inspection.signing import accept_all, sign
 from tests.soffit.test_access import ROW_ROUTES
 
-NOT_OF_A_SURVEY = {"portfolio", "structure", "element", "action", "rating"}
+NOT_OF_A_SURVEY = {"portfolio", "structure", "element", "action", "rating", "pair"}
 # The way to open it; and what signing requires to be done already, so that nothing is left to change.
 EXEMPT = {"revise-survey", "api-revise", "acknowledge"}
+# A pair belongs to two surveys, and may be set when one is signed. `test_tracking` tries the others.
+EXEMPT |= {"photo-pairs", "survey-changes", "api-rulings", "link-finding", "api-link"}
 # These need the other open stage, or a hash that `test_signing` supplies.
 OF_STAGES = {"return-survey", "api-return", "sign-survey", "api-signing"}
 SUBTITLES = b"1\n00:00:00,000 --> 00:00:01,000\n[latitude: 53.8] [longitude: -1.5]\n\n"
 
 
 def stored():
-    return {model: list(model.objects.values()) for model in apps.get_app_config("inspection").get_models()}
+    models = apps.get_app_config("inspection").get_models()
+    return {model: list(model.objects.values()) for model in models if model is not Matching}
 
 
 def writes(cast, client, photo):

@@ -2,13 +2,16 @@
 
 import re
 
+import numpy as np
 import pytest
-from django.urls import get_resolver, reverse
+from django.urls import reverse
 
 from assets.access import Role
 from assets.models import Element, Rating
-from inspection.models import Action, Edit, Observation, RejectedFile, Track, Video
+from inspection.models import Action, Change, Edit, Observation, Pair, RejectedFile, Track, Video
 from inspection.reports.survey_report import request_report
+from ml.tracking.alignment import Alignment, Window
+from tests.access import check_roles, is_sent_to_sign_in, route_names
 from tests.pictures import cracked
 
 VIEWER, INSPECTOR, ENGINEER, ADMIN = Role
@@ -88,6 +91,17 @@ ROW_ROUTES = [
     ("api-observation-detail", "observation", {"get": VIEWER, "patch": INSPECTOR, "delete": INSPECTOR}),
     ("api-edit-undo", "edit", {"post": INSPECTOR}),
     ("api-defect-detail", "defect", {"get": VIEWER}),
+    ("defect", "defect", {"get": VIEWER}),
+    ("survey-changes", "survey", {"get": VIEWER, "post": INSPECTOR}),
+    ("api-rulings", "survey", {"post": INSPECTOR}),
+    ("api-change-detail", "change", {"get": VIEWER}),
+    ("change-picture", "change", {"get": VIEWER}),
+    ("link-finding", "finding", {"post": INSPECTOR}),
+    ("api-link", "finding", {"post": INSPECTOR}),
+    ("photo-pairs", "photo", {"get": VIEWER, "post": INSPECTOR}),
+    ("api-pair-detail", "pair", {"get": VIEWER, "delete": INSPECTOR}),
+    ("line-up", "photo", {"get": VIEWER}),
+    ("reshoot", "structure", {"get": VIEWER}),
 ]
 LISTS = [
     f"api-{name}-list"
@@ -104,6 +118,8 @@ LISTS = [
         "action",
         "rating",
         "observation",
+        "change",
+        "pair",
     )
 ]
 SHOWING_STRUCTURES = [
@@ -140,6 +156,7 @@ PAGES = [
 ]
 UPLOADERS_OWN = ["import-preview", "import-rejected"]  # `tests/assets/register` tries each role on these.
 OPEN = ["health", "api-schema", "sign-in", "sign-out", "setup", "join"]
+UNMOVED = Alignment(np.eye(3), Window(0, 0, 1, 1, 1), np.zeros((1, 1, 2)), np.ones((1, 1), bool))
 
 
 @pytest.fixture
@@ -147,7 +164,13 @@ def rows(cast, upload, work):
     photo = upload(cracked())
     work()
     finding = photo.findings.get()
+    report = request_report(cast.survey)
+    # With itself, so that every list has one row.
+    pair = Pair.objects.create(first=photo, second=photo, stage="parted", alignment=UNMOVED.as_json())
+    change = {"defect": finding.defect, "survey": cast.survey, "since": cast.survey, "finding": finding}
     return vars(cast) | {
+        "pair": pair,
+        "change": Change.objects.create(**change, pair=pair),
         "photo": photo,
         "finding": finding,
         "defect": finding.defect,
@@ -161,18 +184,13 @@ def rows(cast, upload, work):
         "track": Track.objects.create(survey=cast.survey, name="a.srt", duration_s=1, points=[]),
         "action": Action.objects.create(structure=cast.structure, title="Seal"),
         "rating": Rating.objects.create(structure=cast.structure, condition="good"),
-        "report": request_report(cast.survey),
+        "report": report,
     }
 
 
-def is_sent_to_sign_in(response):
-    return response.status_code == 401 or (
-        response.status_code == 302 and response.url.startswith("/sign-in/")
-    )
-
-
 def test_no_route_is_missing_from_these_tests():
-    routes = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
+    # Those two packages' own tests list their routes.
+    routes = route_names() - route_names("inspection.rebar.urls") - route_names("inspection.roads.urls")
     assert routes == {*(name for name, *_ in ROW_ROUTES), *LISTS, *PAGES, *UPLOADERS_OWN, *OPEN}
 
 
@@ -185,22 +203,13 @@ def test_a_row_needs_membership_and_the_role(rows, as_user, name, row, methods):
             *{
                 "picture": ["preview"],
                 "tile": [0, 0, 0],
+                "change-picture": ["whole", "before"],
                 "export-findings": ["csv"],
                 "api-export": ["csv"],
             }.get(name, []),
         ],
     )
-    for method, least in methods.items():
-
-        def send(user, method=method):
-            return getattr(as_user(user), method)(url)
-
-        assert is_sent_to_sign_in(send(None))
-        assert send(rows["outsider"]).status_code == 404
-        for role in Role:
-            if role < least:
-                assert send(rows[role.name.lower()]).status_code == 403
-        assert send(rows[least.name.lower()]).status_code in (200, 202, 204, 302, 400)
+    check_roles(url, methods, rows, as_user)
 
 
 def test_lists_hold_only_ones_own_rows(rows, as_user):

@@ -42,9 +42,9 @@ function offerTiles(map) {
   return Boolean(layer);
 }
 
-export function pin(position, condition, { findings = 0, suggested = false, ...options } = {}) {
+export function pin(position, condition, { findings = 0, suggested = false, grown = 0, ...options } = {}) {
   const zIndexOffset = { poor: 300, fair: 200 }[condition] ?? (findings ? 100 : 0); // A sound neighbour must not hide them.
-  const html = findings ? element("i", { className: "badge" }, findings > 99 ? "99+" : findings) : "";
+  const html = findings || grown ? element("i", { className: grown ? "badge growing" : "badge" }, findings > 99 ? "99+" : findings) : "";
   const className = `pin ${condition} ${suggested ? "suggested" : ""}`;
   return L.marker(position, { zIndexOffset, icon: L.divIcon({ className, html, iconSize: [24, 24] }), ...options });
 }

@@ -19,9 +19,9 @@ export function layerSet(map) {
   };
 }
 
-export function structurePin({ at, name, condition, findings, suggested }) {
-  const title = `${name}: ${LABELS[condition]}${suggested ? ", suggested" : ""}`;
-  return pin(at, condition, { findings, suggested, title });
+export function structurePin({ at, name, condition, findings, suggested, grown }) {
+  const title = `${name}: ${LABELS[condition]}${suggested ? ", suggested" : ""}${grown ? ", growing" : ""}`;
+  return pin(at, condition, { findings, suggested, grown, title });
 }
 
 export const structureLine = ({ parts, condition }) => stroke(parts, condition);

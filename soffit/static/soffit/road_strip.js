@@ -45,7 +45,8 @@ export function stripChart(canvas, { frames, units, colours, directions, kilomet
       for (const [start, end] of unit.surveyed) box(tones[unit.tone], start, end, top + 2, LEVEL, 1);
       for (const index of [3, 2, 1, 0]) {
         const height = BARS * (unit.values[index] ?? 0);
-        if (height) box(Object.values(colours)[index], unit.start_m, unit.end_m, (top -= height), height, 1);
+        top -= height;
+        for (const [start, end] of height ? unit.surveyed : []) box(Object.values(colours)[index], start, end, top, height, 1);
       }
     }
     const half = isPlaced ? 2 : 0.45;

@@ -31,6 +31,21 @@ for (const form of document.querySelectorAll("form[data-submit-on-change]")) {
   form.addEventListener("change", () => form.requestSubmit());
 }
 
+// The year slider filters by nothing at its left end.
+for (const label of document.querySelectorAll("label.years")) {
+  const [output, slider, field] = label.children;
+  label.htmlFor = slider.id = "year-slider";
+  slider.addEventListener("input", () => {
+    field.value = slider.value === slider.min ? "" : slider.value;
+    slider.ariaValueText = output.value = field.value || "any year, or none";
+    label.closest(".chip").classList.toggle("chosen", !!field.value);
+  });
+}
+for (const all of document.querySelectorAll("input[data-ticks]")) {
+  all.addEventListener("change", () => all.form.querySelectorAll(`[name=${all.dataset.ticks}]`).forEach((box) => (box.checked = all.checked)));
+}
+document.querySelector("[data-print]")?.addEventListener("click", () => print());
+
 // The map, the worklist and the dashboard hand their filters on to each other.
 function carryFilters() {
   if (!document.querySelector("form.filters .chip")) return;

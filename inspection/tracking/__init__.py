@@ -1,0 +1,1 @@
+"""One defect across photos and surveys, and how it has changed."""

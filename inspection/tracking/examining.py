@@ -1,0 +1,98 @@
+"""The slow work on a pair of photos: aligning them, and looking for each one's findings in the other."""
+
+import hashlib
+import logging
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from django.db.models import Count, F, Sum
+
+from inspection.models import Finding, Pair, Photo
+from inspection.pictures import read_original
+from inspection.tracking.landmarks import features_of, read_preview
+from ml.errors import InputError
+from ml.tracking import registering
+from ml.tracking.alignment import Alignment
+from ml.tracking.comparing import examine
+from ml.tracking.links import link
+from ml.tracking.pieces import Views
+
+logger = logging.getLogger(__name__)
+
+
+def due(structure_id: int) -> dict[Pair, str]:
+    """The pairs whose findings have changed since they were examined, each with the digest of those."""
+    findings = Finding.objects.filter(photo__survey__structure=structure_id, archived_at=None).order_by()
+    contents: dict[int, list[Any]] = defaultdict(list)
+    for photo, *sums in findings.values_list("photo", "kind").annotate(Count("pk"), Sum("pk"), Sum("area_px")):
+        contents[photo].append([sums[0], *map(int, sums[1:])])
+    pairs = Pair.objects.live().filter(first__survey__structure=structure_id).defer(*Pair.LARGE)
+    digests = {}
+    for pair in pairs.filter(stage__in=[Pair.Stage.WAITING, Pair.Stage.ALIGNED]).select_related("first__survey", "second__survey"):
+        both = [sorted(contents[pk]) for pk in (pair.first_id, pair.second_id)]
+        lends_scale = (pair.first.calibration_id is None) != (pair.second.calibration_id is None)
+        digest = hashlib.sha256(repr([both, _is_later(pair)]).encode()).hexdigest()
+        if digest != pair.examined and (any(both) or lends_scale or pair.made_by_id or pair.examined):
+            digests[pair] = digest
+    return digests
+
+
+def examine_due(structure_id: int) -> Iterator[None]:
+    read = lru_cache(maxsize=2)(read_original)
+    for pair, digest in sorted(due(structure_id).items(), key=lambda item: item[0].second_id):
+        try:
+            fields = _examined(pair, read) | {"stage": Pair.Stage.ALIGNED, "examined": digest}
+        except InputError as error:
+            fields = {"stage": Pair.Stage.REFUSED, "reason": str(error)}
+        except Exception as error:  # One pair must not hold up a structure.
+            logger.exception("Pair %s failed", pair.pk)
+            reason = f"An unexpected error stopped it ({type(error).__name__})."
+            fields = {"stage": Pair.Stage.REFUSED, "reason": reason}
+        # Unless a person has ruled on it meanwhile.
+        Pair.objects.filter(pk=pair.pk, version=pair.version).update(version=F("version") + 1, **fields)
+        yield
+
+
+def alignment_from(pair: Pair, photo: Photo) -> Alignment:
+    alignment = Alignment.from_json(pair.alignment)
+    return alignment if photo.pk == pair.first_id else alignment.reversed()
+
+
+def _examined(pair: Pair, read: Any) -> dict[str, Any]:
+    pair.refresh_from_db(fields=Pair.LARGE)
+    photos = pair.first, pair.second
+    pair.alignment = pair.alignment or _aligned(pair).as_json()
+    rows = [list(Finding.objects.filter(photo=photo, archived_at=None)) for photo in photos]
+    ours, theirs = ([row.in_pixels() for row in each] for each in rows)
+    links = link(ours, theirs, alignment_from(pair, pair.first), is_vouched=bool(pair.points))
+    evidence, marks = {}, {}
+    for side in (0, 1) if pair.first.survey_id != pair.second.survey_id else ():
+        is_later = _is_later(pair) == bool(side)
+        shapes = {str(row.pk): [row.kind, row.box, row.area_px, is_later] for row in rows[side]}
+        known = [pk for pk, shape in shapes.items() if pair.evidence.get(pk, {}).get("of") == shape]
+        evidence |= {pk: pair.evidence[pk] for pk in known}
+        marks |= {pk: pair.marks[pk] for pk in known}
+        if fresh := {str(row.pk): row.in_pixels() for row in rows[side] if str(row.pk) not in evidence}:
+            views = Views(read(photos[side]), read(photos[1 - side]), alignment_from(pair, photos[side]))
+            found = examine(list(fresh.values()), views, is_later=is_later)
+            for pk, each in zip(fresh, found, strict=True):
+                fields = dict(vars(each))
+                marks[pk], evidence[pk] = fields.pop("marks"), {"of": shapes[pk], "fields": fields}
+    by_id = [[rows[0][i].pk, rows[1][j].pk, *bits] for i, j, *bits in links]
+    return {"alignment": pair.alignment, "links": by_id, "evidence": evidence, "marks": marks}
+
+
+def _is_later(pair: Pair) -> bool:
+    """Whether the second photo is."""
+    first, second = ((photo.survey.date, photo.survey_id) for photo in (pair.first, pair.second))
+    return second > first
+
+
+def _aligned(pair: Pair) -> Alignment:
+    first, second = read_preview(pair.first), read_preview(pair.second)
+    if pair.points:
+        return registering.register_by_hand(first, second, np.array(pair.points))
+    return registering.register(first, second, features_of(pair.first), features_of(pair.second))

@@ -1,0 +1,74 @@
+"""All that a structure's defects are worked out from, read once."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import F, QuerySet
+
+from inspection.models import Finding, Kinship, Pair, Photo, Ruling, Survey
+
+
+@dataclass
+class Sighting:
+    """A finding that stands, without its geometry."""
+
+    id: int
+    photo_id: int
+    survey_id: int
+    defect_id: int
+    number: int
+    kind: str
+    state: int | None
+    area_px: int
+    area_mm2: float | None
+    length_mm: float | None
+    repeated: float
+
+    @property
+    def mm_per_px(self) -> float | None:
+        return (self.area_mm2 / self.area_px) ** 0.5 if self.area_mm2 and self.area_px else None
+
+
+def matched_photos(structure_id: int) -> QuerySet[Photo]:
+    """Those that are only being matched again keep their links meanwhile."""
+    return Photo.objects.live().filter(survey__structure=structure_id, was_matched=True)
+
+
+def standing_in(photos: QuerySet[Photo]) -> QuerySet[Finding]:
+    return Finding.objects.standing().filter(photo__in=photos)
+
+
+def aligned_among(photos: QuerySet[Photo]) -> QuerySet[Pair]:
+    return Pair.objects.filter(first__in=photos, second__in=photos, stage=Pair.Stage.ALIGNED)
+
+
+class Facts:
+    def __init__(self, structure_id: int) -> None:
+        self.structure_id, photos = structure_id, matched_photos(structure_id)
+        self.survey_of: dict[int, int] = dict(photos.values_list("pk", "survey"))
+        self.surveys = list(Survey.objects.filter(pk__in={*self.survey_of.values()}).order_by("date", "pk"))
+        self.order = {survey.pk: index for index, survey in enumerate(self.surveys)}
+        self.signed = {survey.pk for survey in self.surveys if survey.is_signed}
+        rows: Any = standing_in(photos).values(
+            *("id", "photo_id", "defect_id", "kind", "area_px", "area_mm2", "length_mm", "repeated"),
+            survey_id=F("photo__survey"),
+            number=F("defect__number"),
+            state=F("rated__state"),
+        )
+        self.sightings = {row["id"]: Sighting(**row) for row in rows}
+        self.by_survey: dict[int, list[Sighting]] = defaultdict(list)
+        for sighting in self.sightings.values():
+            self.by_survey[sighting.survey_id].append(sighting)
+        self.pairs = list(aligned_among(photos).defer("marks", "alignment"))
+        said = Kinship.objects.filter(finding__photo__in=photos).values_list("finding", "other", "is_same")
+        self.kinships = {(min(a, b), max(a, b)): is_same for a, b, is_same in said if self.are_alike(a, b)}
+        self.rulings = list(Ruling.objects.filter(survey__in=self.surveys))
+
+    def are_alike(self, first: int, second: int) -> bool:
+        """Whether both findings stand, and are of one kind."""
+        one, other = self.sightings.get(first), self.sightings.get(second)
+        return bool(one and other and one.kind == other.kind)
+
+    def place(self, finding_id: int) -> int:
+        return self.order[self.sightings[finding_id].survey_id]
