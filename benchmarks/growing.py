@@ -26,7 +26,9 @@ def _tip(rng: Generator, finding: Finding, length_px: float) -> Points | None:
 
 def _band(shape: tuple[int, ...], line: Points, finding: Finding) -> Plane:
     thickness = round(1.5 * (finding.max_width_px or 2) + 7)
-    band = cv2.polylines(np.zeros(shape[:2], np.uint8), [line.round().astype(np.int32)], False, 255, thickness)
+    band = cv2.polylines(
+        np.zeros(shape[:2], np.uint8), [line.round().astype(np.int32)], False, 255, thickness
+    )
     return cv2.GaussianBlur(band, (0, 0), 1.2) / np.float32(255)
 
 
@@ -55,9 +57,13 @@ def stretched(rng: Generator, pixels: Rgb, finding: Finding, gap_depth: float = 
     """The sides part by 1.5 px or 15%, and the gap is only as dark as the crack's middle was."""
     half_px = max(1.5, 0.15 * (finding.mean_width_px or 0)) / 2
     lines = [np.array(line, np.float64)[:, :2] for line in finding.centre_lines]
-    path = np.concatenate([np.linspace(line[:-1], line[1:], 8, False, axis=1).reshape(-1, 2) for line in lines])
+    path = np.concatenate(
+        [np.linspace(line[:-1], line[1:], 8, False, axis=1).reshape(-1, 2) for line in lines]
+    )
     reach = round(25 + 2 * (finding.max_width_px or 0))
-    near = cv2.polylines(np.zeros(pixels.shape[:2], np.uint8), [e.astype(np.int32) for e in lines], 0, 1, 2 * reach)  # type: ignore[call-overload]
+    near = cv2.polylines(
+        np.zeros(pixels.shape[:2], np.uint8), [e.astype(np.int32) for e in lines], 0, 1, 2 * reach
+    )  # type: ignore[call-overload]
     places = np.argwhere(near)[:, ::-1]
     distance, nearest = KDTree(path).query(places)
     push = np.minimum(distance, half_px) * (2 - 2 * distance / reach).clip(0, 1) / np.maximum(distance, 1e-6)
@@ -80,7 +86,9 @@ def spread(rng: Generator, pixels: Rgb, finding: Finding) -> Grown:
     patch = shapely.contains_xy(filled(finding.outline), *np.mgrid[:height, :width][::-1])
     outwards = distance_transform_edt(~patch) * np.exp(synthetic.smooth_noise(rng, height, width, width / 4))
     redness = cv2.GaussianBlur(np.log((pixels[..., 0] + 20.0) / (pixels[..., 2] + 20.0)), (0, 0), 1.5)
-    _, nearest = distance_transform_edt(~(patch & (redness >= np.median(redness[patch]))), return_indices=True)
+    _, nearest = distance_transform_edt(
+        ~(patch & (redness >= np.median(redness[patch]))), return_indices=True
+    )
     rust = pixels[*nearest] * (1 + 0.08 * synthetic.smooth_noise(rng, height, width, 3))[..., None]
     sound = ~patch & (np.abs(cv2.blur(rust - pixels, (7, 7))).max(axis=2) > 25)  # Rust on rust is no growth.
     if sound.sum() < 0.5 * patch.sum():

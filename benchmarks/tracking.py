@@ -105,7 +105,9 @@ def cases(data: Path, split: str, rounds: int) -> Iterator[Case]:
     for index, (name, kind, pixels) in enumerate(tqdm(pictures(data, split), unit="picture")):
         everywhere, rng = np.ones(pixels.shape[:2], bool), np.random.default_rng([len(split), index])
         plain = visit(pixels, None, everywhere, kind)
-        large = [f for f in plain.findings if (f.length_px or 0) >= 100 or (not f.length_px and f.area_px >= 900)]
+        large = [
+            f for f in plain.findings if (f.length_px or 0) >= 100 or (not f.length_px and f.area_px >= 900)
+        ]
         for grow in [None, *GROWTHS[kind]] * rounds if large else []:
             viewpoint, is_later = reshooting.Viewpoint.random(rng, pixels.shape[1::-1]), rng.random() < 0.5
             finding = large[rng.integers(len(large))]
@@ -121,7 +123,9 @@ def cases(data: Path, split: str, rounds: int) -> Iterator[Case]:
             if grow is None or in_view.mean() >= 0.8:
                 visits = visit(other, None, everywhere, kind), visit(shot, viewpoint, shows & ~hidden, kind)
                 before, after = visits if is_later else visits[::-1]
-                yield Case(name, kind, grow.__name__ if grow else "", before, after, grow and samples(finding))
+                yield Case(
+                    name, kind, grow.__name__ if grow else "", before, after, grow and samples(finding)
+                )
 
 
 def outcome(case: Case) -> list[Compared] | None:
@@ -142,7 +146,9 @@ def _lying_on(points: Points, visit: Visit) -> set[int]:
 def score(case: Case, compared: list[Compared] | None) -> Counter[str]:
     """A refused pair loses every defect, and catches nothing."""
     count = Counter(pairs=1, refused=compared is None)
-    grown = [each for each in compared or [] if each.change and each.change.status in (Status.GROWN, Status.NEW)]
+    grown = [
+        each for each in compared or [] if each.change and each.change.status in (Status.GROWN, Status.NEW)
+    ]
     if case.target is not None:
         ours, theirs = (_lying_on(case.target, visit) for visit in (case.before, case.after))
         count[case.growth] += 1

@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 
 from ml.arrays import Plane, Rgb
+from ml.errors import InputError
 from ml.finding import Finding
 from ml.kinds import NETWORK_KINDS, Kind
 from ml.measuring.areas import measure_areas
 from ml.measuring.cracks import measure_cracks
 from ml.measuring.regions import split
-from ml.model import SHIPPED, Card, Detection, Model
+from ml.model import SHIPPED, Detection, Model, network_in
 from ml.overlaps import cracks_outside_spalls, off_card, rust_in_spalls
 from ml.photo import Photo
 from ml.quality import Quality, judge
@@ -60,7 +61,10 @@ class Analyser:
     def __init__(self, device: str | None = None, models: Sequence[Path] = ()) -> None:
         """Each of `models` takes the place of the shipped model with the same network."""
         folders = {name: SHIPPED / name for name in NETWORK_KINDS}
-        folders |= {Card.read(folder).network: folder for folder in models}
+        for folder in models:
+            if (network := network_in(folder)) not in folders:
+                raise InputError(f"{folder} holds a {network} model, which does not find defects in photos.")
+            folders[network] = folder
         self._models = [Model(folder, device) for folder in folders.values()]
         self.version = " ".join(model.card.version for model in self._models)
 

@@ -2,9 +2,12 @@
 
 import json
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -43,15 +46,25 @@ class Card:
 
     @classmethod
     def read(cls, folder: Path) -> "Card":
-        try:
-            fields = json.loads((folder / CARD_FILE).read_text(encoding="utf-8"))
+        with _card_in(folder) as fields:
             rules = {kind: Rule(**rule) for kind, rule in fields["rules"].items()}
             return cls(fields["network"], fields["version"], rules)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{folder} is not a model folder: {error}") from error
 
     def write(self, folder: Path) -> None:
         (folder / CARD_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
+
+
+@contextmanager
+def _card_in(folder: Path) -> Iterator[dict[str, Any]]:
+    try:
+        yield json.loads((folder / CARD_FILE).read_text(encoding="utf-8"))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} is not a model folder: {error}") from error
+
+
+def network_in(folder: Path) -> str:
+    with _card_in(folder) as fields:
+        return str(fields["network"])
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,11 @@ def work(monkeypatch):
     """Does the queued jobs in this process. `tests/soffit` and `tests/browser` use a real worker."""
 
     def run():
-        for model, task in ((Analysis, tasks.analyse_photo), (Matching, tasks.match_photos), (Report, tasks.build_report)):
+        for model, task in (
+            (Analysis, tasks.analyse_photo),
+            (Matching, tasks.match_photos),
+            (Report, tasks.build_report),
+        ):
             for pk in model.objects.filter(state=State.QUEUED).values_list("pk", flat=True):
                 task(pk)
 

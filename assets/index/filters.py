@@ -32,7 +32,9 @@ class Filters(forms.Form):
         required=False,
         choices=[("overdue", "Overdue"), ("soon", "Due within 3 months"), ("unknown", "Never inspected")],
     )
-    growing = forms.BooleanField(required=False, help_text="With new or grown defects at the last inspection.")
+    growing = forms.BooleanField(
+        required=False, help_text="With new or grown defects at the last inspection."
+    )
     grew_in = forms.IntegerField(
         required=False, min_value=1900, max_value=9999, help_text="A year whose surveys found some."
     )

@@ -4,25 +4,30 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('assets', '0006_last_imported'),
+        ("assets", "0006_last_imported"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='conditionsummary',
-            name='grown',
-            field=models.PositiveIntegerField(default=0, help_text='New or grown defects, at or since that survey.'),
+            model_name="conditionsummary",
+            name="grown",
+            field=models.PositiveIntegerField(
+                default=0, help_text="New or grown defects, at or since that survey."
+            ),
         ),
         migrations.AddField(
-            model_name='conditionsummary',
-            name='growth_years',
-            field=models.BigIntegerField(default=0, help_text='The `year_bit` of each survey that had any.'),
+            model_name="conditionsummary",
+            name="growth_years",
+            field=models.BigIntegerField(default=0, help_text="The `year_bit` of each survey that had any."),
         ),
         migrations.AddField(
-            model_name='portfolio',
-            name='mails_growth',
-            field=models.BooleanField(default=False, help_text='When a survey shows new or grown defects.', verbose_name='e-mail the engineers about growth'),
+            model_name="portfolio",
+            name="mails_growth",
+            field=models.BooleanField(
+                default=False,
+                help_text="When a survey shows new or grown defects.",
+                verbose_name="e-mail the engineers about growth",
+            ),
         ),
     ]

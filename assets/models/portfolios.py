@@ -34,7 +34,9 @@ class Portfolio(Scoped):
     )
     paper = models.CharField("paper size of reports", max_length=10, choices=Paper, default=Paper.A4)
     mails_growth = models.BooleanField(
-        "e-mail the engineers about growth", default=False, help_text="When a survey shows new or grown defects."
+        "e-mail the engineers about growth",
+        default=False,
+        help_text="When a survey shows new or grown defects.",
     )
     logo = models.CharField(max_length=100, blank=True, editable=False, help_text="Its name in storage.")
     # Counts the changes to its structures; see `assets.index`.
@@ -50,7 +52,9 @@ class Portfolio(Scoped):
 
     def save(self, **options: Any) -> None:
         if not self._state.adding:  # This copy's `revision` may be out of date.
-            options.setdefault("update_fields", ["name", "units", "interval_months", "paper", "logo", "mails_growth"])
+            options.setdefault(
+                "update_fields", ["name", "units", "interval_months", "paper", "logo", "mails_growth"]
+            )
         super().save(**options)
 
     def get_absolute_url(self) -> str:

@@ -77,7 +77,10 @@ class RulingSerializer(serializers.Serializer[Any]):
         child=serializers.IntegerField(min_value=0, max_value=MAX_ID), min_length=1, max_length=1000
     )
     status = serializers.ChoiceField(
-        ChangeStatus.choices, required=False, allow_blank=True, help_text="Omit to confirm; blank to withdraw."
+        ChangeStatus.choices,
+        required=False,
+        allow_blank=True,
+        help_text="Omit to confirm; blank to withdraw.",
     )
 
 
@@ -85,7 +88,10 @@ class RulingView(APIView):
     @extend_schema(request=RulingSerializer, responses=ChangeSerializer(many=True))
     def post(self, request: Request, pk: int) -> Response:
         """Confirm some of a survey's changes, or give them another status."""
-        survey, said = Survey.objects.get_for(request.user, pk, Role.INSPECTOR), RulingSerializer(data=request.data)
+        survey, said = (
+            Survey.objects.get_for(request.user, pk, Role.INSPECTOR),
+            RulingSerializer(data=request.data),
+        )
         said.is_valid(raise_exception=True)
         ids = said.validated_data["changes"]
         deciding.rule(survey, ids, said.validated_data.get("status"), request.user)
@@ -144,7 +150,9 @@ class DefectWithHistorySerializer(DefectSerializer):
     def get_history(self, defect: Defect) -> dict[str, Any]:
         def series(points: list[Point], rate: Rate | None) -> dict[str, Any]:
             return {
-                "points": [{"date": p.day, "value": round(p.value, 3), "error": round(p.error, 3)} for p in points],
+                "points": [
+                    {"date": p.day, "value": round(p.value, 3), "error": round(p.error, 3)} for p in points
+                ],
                 "per_year": rate and round(rate.per_year, 3),
                 "per_year_error": rate and round(rate.error, 3),
             }

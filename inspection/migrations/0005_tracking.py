@@ -8,163 +8,439 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('assets', '0007_tracking'),
-        ('inspection', '0004_review'),
+        ("assets", "0007_tracking"),
+        ("inspection", "0004_review"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='calibration',
-            name='inherited_from',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.calibration'),
+            model_name="calibration",
+            name="inherited_from",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="inspection.calibration",
+            ),
         ),
         migrations.AddField(
-            model_name='defect',
-            name='merged_into',
-            field=models.ForeignKey(help_text='What it joined, or proved to be.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.defect'),
+            model_name="defect",
+            name="merged_into",
+            field=models.ForeignKey(
+                help_text="What it joined, or proved to be.",
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="inspection.defect",
+            ),
         ),
         migrations.AddField(
-            model_name='finding',
-            name='repeated',
-            field=models.FloatField(default=0, help_text='The share of it that another photo of the survey counts instead.'),
+            model_name="finding",
+            name="repeated",
+            field=models.FloatField(
+                default=0, help_text="The share of it that another photo of the survey counts instead."
+            ),
         ),
         migrations.AddField(
-            model_name='photo',
-            name='matching',
-            field=models.PositiveSmallIntegerField(choices=[(0, 'New'), (1, 'Paired'), (2, 'Done')], db_index=True, default=0, help_text="With the structure's other photos."),
+            model_name="photo",
+            name="matching",
+            field=models.PositiveSmallIntegerField(
+                choices=[(0, "New"), (1, "Paired"), (2, "Done")],
+                db_index=True,
+                default=0,
+                help_text="With the structure's other photos.",
+            ),
         ),
         migrations.AddField(
-            model_name='photo',
-            name='was_matched',
+            model_name="photo",
+            name="was_matched",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='signature',
-            name='kept',
+            model_name="signature",
+            name="kept",
             field=models.JSONField(default=list, help_text="Earlier surveys' defects that it did not see."),
         ),
         migrations.AddField(
-            model_name='survey',
-            name='surface',
-            field=models.CharField(blank=True, choices=[('dry', 'Dry'), ('damp', 'Damp'), ('wet', 'Wet')], help_text='Cracks look wider when wet.', max_length=10),
+            model_name="survey",
+            name="surface",
+            field=models.CharField(
+                blank=True,
+                choices=[("dry", "Dry"), ("damp", "Damp"), ("wet", "Wet")],
+                help_text="Cracks look wider when wet.",
+                max_length=10,
+            ),
         ),
         migrations.AddField(
-            model_name='survey',
-            name='temperature_c',
-            field=models.FloatField(blank=True, help_text='Cracks open in the cold.', null=True, validators=[django.core.validators.MinValueValidator(-60), django.core.validators.MaxValueValidator(70)], verbose_name='temperature'),
+            model_name="survey",
+            name="temperature_c",
+            field=models.FloatField(
+                blank=True,
+                help_text="Cracks open in the cold.",
+                null=True,
+                validators=[
+                    django.core.validators.MinValueValidator(-60),
+                    django.core.validators.MaxValueValidator(70),
+                ],
+                verbose_name="temperature",
+            ),
         ),
         migrations.AddField(
-            model_name='survey',
-            name='weather',
-            field=models.CharField(blank=True, help_text='Optional, such as Overcast after rain.', max_length=100),
+            model_name="survey",
+            name="weather",
+            field=models.CharField(
+                blank=True, help_text="Optional, such as Overcast after rain.", max_length=100
+            ),
         ),
         migrations.AlterField(
-            model_name='calibration',
-            name='source',
-            field=models.CharField(choices=[('given', 'Typed value'), ('two_points', 'Two points and a known length'), ('marker', 'Marker sheet'), ('distance', "Typed distance and the camera's data"), ('laser', 'Drone laser range'), ('geotiff', 'GeoTIFF pixel size'), ('inherited', 'Inherited from a matching photo')], max_length=20),
+            model_name="calibration",
+            name="source",
+            field=models.CharField(
+                choices=[
+                    ("given", "Typed value"),
+                    ("two_points", "Two points and a known length"),
+                    ("marker", "Marker sheet"),
+                    ("distance", "Typed distance and the camera's data"),
+                    ("laser", "Drone laser range"),
+                    ("geotiff", "GeoTIFF pixel size"),
+                    ("inherited", "Inherited from a matching photo"),
+                ],
+                max_length=20,
+            ),
         ),
         migrations.CreateModel(
-            name='Kinship',
+            name="Kinship",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('is_same', models.BooleanField()),
-                ('made_at', models.DateTimeField(auto_now_add=True)),
-                ('finding', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.finding')),
-                ('made_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('other', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.finding')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("is_same", models.BooleanField()),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="inspection.finding"
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "other",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="inspection.finding"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='Matching',
+            name="Matching",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('state', models.CharField(choices=[('queued', 'Queued'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed')], db_index=True, default='queued', max_length=10)),
-                ('reason', models.TextField(blank=True, help_text='Why it failed.')),
-                ('attempts', models.PositiveSmallIntegerField(default=0)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('nudged_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('heartbeat_at', models.DateTimeField(db_index=True, null=True)),
-                ('is_overtaken', models.BooleanField(default=False, help_text='Something changed while it ran.')),
-                ('settled', models.CharField(blank=True, help_text='A digest of what was last worked from.', max_length=64)),
-                ('announced', models.JSONField(default=list, help_text='Survey and defect ids of the growth already told.')),
-                ('structure', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='assets.structure')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                        ],
+                        db_index=True,
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why it failed.")),
+                ("attempts", models.PositiveSmallIntegerField(default=0)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("nudged_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("heartbeat_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "is_overtaken",
+                    models.BooleanField(default=False, help_text="Something changed while it ran."),
+                ),
+                (
+                    "settled",
+                    models.CharField(
+                        blank=True, help_text="A digest of what was last worked from.", max_length=64
+                    ),
+                ),
+                (
+                    "announced",
+                    models.JSONField(
+                        default=list, help_text="Survey and defect ids of the growth already told."
+                    ),
+                ),
+                (
+                    "structure",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="assets.structure"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Pair',
+            name="Pair",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('stage', models.CharField(choices=[('waiting', 'Waiting'), ('aligned', 'Aligned'), ('refused', 'Refused'), ('parted', 'Parted by a person')], default='waiting', max_length=10)),
-                ('reason', models.TextField(blank=True, help_text='Why it was refused.')),
-                ('version', models.PositiveIntegerField(default=0)),
-                ('examined', models.CharField(blank=True, help_text="A digest of both photos' findings.", max_length=64)),
-                ('points', models.JSONField(default=list, help_text='Placed by a person: x, y in first, x, y in second.')),
-                ('links', models.JSONField(default=list, help_text='`ml.tracking.links.Link`, by finding id.')),
-                ('evidence', models.JSONField(default=dict, help_text='By finding id. None within one survey.')),
-                ('marks', models.JSONField(default=dict, help_text='By finding id, what the other photo lacks of it.')),
-                ('alignment', models.JSONField(null=True)),
-                ('first', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.photo')),
-                ('made_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('second', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.photo')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("waiting", "Waiting"),
+                            ("aligned", "Aligned"),
+                            ("refused", "Refused"),
+                            ("parted", "Parted by a person"),
+                        ],
+                        default="waiting",
+                        max_length=10,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True, help_text="Why it was refused.")),
+                ("version", models.PositiveIntegerField(default=0)),
+                (
+                    "examined",
+                    models.CharField(
+                        blank=True, help_text="A digest of both photos' findings.", max_length=64
+                    ),
+                ),
+                (
+                    "points",
+                    models.JSONField(
+                        default=list, help_text="Placed by a person: x, y in first, x, y in second."
+                    ),
+                ),
+                (
+                    "links",
+                    models.JSONField(default=list, help_text="`ml.tracking.links.Link`, by finding id."),
+                ),
+                (
+                    "evidence",
+                    models.JSONField(default=dict, help_text="By finding id. None within one survey."),
+                ),
+                (
+                    "marks",
+                    models.JSONField(
+                        default=dict, help_text="By finding id, what the other photo lacks of it."
+                    ),
+                ),
+                ("alignment", models.JSONField(null=True)),
+                (
+                    "first",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="inspection.photo"
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "second",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="inspection.photo"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='Ruling',
+            name="Ruling",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('status', models.CharField(blank=True, choices=[('new', 'New'), ('grown', 'Grown'), ('unchanged', 'Unchanged'), ('repaired', 'Repaired'), ('not_seen', 'Not seen')], max_length=10)),
-                ('made_at', models.DateTimeField(auto_now_add=True)),
-                ('finding', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.finding')),
-                ('made_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('survey', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='inspection.survey')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("new", "New"),
+                            ("grown", "Grown"),
+                            ("unchanged", "Unchanged"),
+                            ("repaired", "Repaired"),
+                            ("not_seen", "Not seen"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("made_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="inspection.finding"
+                    ),
+                ),
+                (
+                    "made_by",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "survey",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="inspection.survey"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='Change',
+            name="Change",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('status', models.CharField(blank=True, choices=[('new', 'New'), ('grown', 'Grown'), ('unchanged', 'Unchanged'), ('repaired', 'Repaired'), ('not_seen', 'Not seen')], help_text='Blank: seen again, but not comparable.', max_length=10)),
-                ('suggested', models.CharField(blank=True, choices=[('new', 'New'), ('grown', 'Grown'), ('unchanged', 'Unchanged'), ('repaired', 'Repaired'), ('not_seen', 'Not seen')], max_length=10)),
-                ('needs_confirming', models.BooleanField(default=False)),
-                ('is_kept', models.BooleanField(default=False, help_text='It has no finding, and keeps its last state.')),
-                ('kept_amounts', models.JSONField(default=dict, help_text='And its quantity, in m2 and in m.')),
-                ('size_change_px', models.FloatField(null=True)),
-                ('size_error_px', models.FloatField(null=True)),
-                ('width_change_px', models.FloatField(null=True)),
-                ('width_error_px', models.FloatField(null=True)),
-                ('mm_per_px', models.FloatField(null=True)),
-                ('defect', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='changes', to='inspection.defect')),
-                ('finding', models.ForeignKey(help_text='The worst of its last sighting, then or before.', on_delete=django.db.models.deletion.CASCADE, related_name='+', to='inspection.finding')),
-                ('since', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='inspection.survey')),
-                ('survey', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='changes', to='inspection.survey')),
-                ('pair', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='inspection.pair')),
-                ('ruling', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='inspection.ruling')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("new", "New"),
+                            ("grown", "Grown"),
+                            ("unchanged", "Unchanged"),
+                            ("repaired", "Repaired"),
+                            ("not_seen", "Not seen"),
+                        ],
+                        help_text="Blank: seen again, but not comparable.",
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "suggested",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("new", "New"),
+                            ("grown", "Grown"),
+                            ("unchanged", "Unchanged"),
+                            ("repaired", "Repaired"),
+                            ("not_seen", "Not seen"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("needs_confirming", models.BooleanField(default=False)),
+                (
+                    "is_kept",
+                    models.BooleanField(
+                        default=False, help_text="It has no finding, and keeps its last state."
+                    ),
+                ),
+                (
+                    "kept_amounts",
+                    models.JSONField(default=dict, help_text="And its quantity, in m2 and in m."),
+                ),
+                ("size_change_px", models.FloatField(null=True)),
+                ("size_error_px", models.FloatField(null=True)),
+                ("width_change_px", models.FloatField(null=True)),
+                ("width_error_px", models.FloatField(null=True)),
+                ("mm_per_px", models.FloatField(null=True)),
+                (
+                    "defect",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="inspection.defect",
+                    ),
+                ),
+                (
+                    "finding",
+                    models.ForeignKey(
+                        help_text="The worst of its last sighting, then or before.",
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="inspection.finding",
+                    ),
+                ),
+                (
+                    "since",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inspection.survey"
+                    ),
+                ),
+                (
+                    "survey",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="changes",
+                        to="inspection.survey",
+                    ),
+                ),
+                (
+                    "pair",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="inspection.pair",
+                    ),
+                ),
+                (
+                    "ruling",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="inspection.ruling",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.AddConstraint(
-            model_name='pair',
-            constraint=models.UniqueConstraint(fields=('first', 'second'), name='paired_once'),
+            model_name="pair",
+            constraint=models.UniqueConstraint(fields=("first", "second"), name="paired_once"),
         ),
         migrations.AddConstraint(
-            model_name='change',
-            constraint=models.UniqueConstraint(fields=('survey', 'defect'), name='changed_once'),
+            model_name="change",
+            constraint=models.UniqueConstraint(fields=("survey", "defect"), name="changed_once"),
         ),
     ]

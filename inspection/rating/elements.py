@@ -62,7 +62,9 @@ class Evidence:
 
     @property
     def was_inspected(self) -> bool:
-        return bool(self.photos or self.entered or self.worst_noted or self.findings or self.kept or self.worst_cut)
+        return bool(
+            self.photos or self.entered or self.worst_noted or self.findings or self.kept or self.worst_cut
+        )
 
     @property
     def state(self) -> int | None:
@@ -73,7 +75,9 @@ class Evidence:
     def best(self) -> int | None:
         """Better than `state` where every finding in that state straddles a limit."""
         least = max([2 if self.gaps else 1, *(loss.best for loss in self.losses)])
-        return self.state and min(self.state, max(least, self.certain, self.worst_kept, self.worst_entered, self.worst_noted))
+        return self.state and min(
+            self.state, max(least, self.certain, self.worst_kept, self.worst_entered, self.worst_noted)
+        )
 
     @property
     def label(self) -> str:

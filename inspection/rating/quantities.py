@@ -151,7 +151,9 @@ def _repeating(survey: Survey) -> list[int]:
 
 
 def _in_state(state: int, amounts: dict[str, float], times: float = 1) -> dict[str, list[float]]:
-    return {unit: [times * amount * (each == state) for each in range(1, 5)] for unit, amount in amounts.items()}
+    return {
+        unit: [times * amount * (each == state) for each in range(1, 5)] for unit, amount in amounts.items()
+    }
 
 
 def _row(
@@ -169,7 +171,10 @@ def _row(
             if element.quantity != 1:
                 notes.append("That is at least one: the photos do not say how many they show.")
     elif extents:
-        suggested = [max(0, round(sum(amounts), 9)) for amounts in zip(*(each[element.unit] for each in extents), strict=True)]
+        suggested = [
+            max(0, round(sum(amounts), 9))
+            for amounts in zip(*(each[element.unit] for each in extents), strict=True)
+        ]
         if kept := sum(bool(each.amounts) for each in evidence.kept):
             notes.append(f"That includes {kept} earlier defect{pluralize(kept)} not found again.")
     if element.quantity and sum(suggested) > element.quantity:

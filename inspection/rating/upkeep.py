@@ -18,7 +18,9 @@ def catch_up() -> None:
     for (structure_id,) in sorted(due.union(out_of_date().order_by().values_list("survey__structure"))):
         refresh(structure_id)
     unmatched = Photo.objects.filter(matching=Photo.Matching.NEW).order_by().values_list("survey__structure")
-    for (structure_id,) in unmatched.exclude(survey__structure__in=Matching.objects.values("structure")).distinct():
+    for (structure_id,) in unmatched.exclude(
+        survey__structure__in=Matching.objects.values("structure")
+    ).distinct():
         refresh(structure_id)
 
 

@@ -20,21 +20,29 @@ def growth_content(survey: Survey, units: str) -> dict[str, Any] | None:
     rows, pictured = [], 0
     for change in changes[:LISTED]:
         is_news = change.status in (ChangeStatus.NEW, ChangeStatus.GROWN, ChangeStatus.REPAIRED)
-        scene = scene_of(change, close=change.status == ChangeStatus.GROWN) if is_news and pictured < PICTURED else None
+        scene = (
+            scene_of(change, close=change.status == ChangeStatus.GROWN)
+            if is_news and pictured < PICTURED
+            else None
+        )
         pictured += bool(scene)
         rows.append(
             {
                 "label": change.defect.label,
                 "status": wording.label(change),
                 "level": _LEVELS.get(wording.tone(change), 0),
-                "text": wording.describe(change, units) + (f" Ruled by {change.ruling}." if change.ruling else ""),
+                "text": wording.describe(change, units)
+                + (f" Ruled by {change.ruling}." if change.ruling else ""),
                 "since": day(change.since.date),
                 "scene": scene and vars(scene),
             }
         )
     visits = [*Survey.objects.filter(pk__in=changes.values("since")).order_by("date", "pk"), survey]
     return {
-        "tally": ", ".join(f"{n:,} {wording.label(each).lower().replace(', to', ' but to')}" for each, n in wording.tallies([survey])[survey.pk]),
+        "tally": ", ".join(
+            f"{n:,} {wording.label(each).lower().replace(', to', ' but to')}"
+            for each, n in wording.tallies([survey])[survey.pk]
+        ),
         "weather": [[day(each.date), wording.weather(each, units)] for each in visits],
         "day": day(survey.date),
         "rows": rows,
@@ -44,5 +52,5 @@ def growth_content(survey: Survey, units: str) -> dict[str, Any] | None:
 
 def write_pictures(growth: dict[str, Any] | None, folder: Path) -> None:
     for index, row in enumerate(growth["rows"] if growth else ()):
-        for side in ("before", "marked") if row["scene"] else ():
+        for side in ("before-marked", "after-marked") if row["scene"] else ():
             (folder / f"change-{index}-{side}.jpg").write_bytes(Scene(**row["scene"]).jpeg(side))

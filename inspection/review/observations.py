@@ -107,5 +107,6 @@ def _check(observation: Observation, stored: Observation | None, user: Any) -> N
 
 def _mail_engineers(observation: Observation) -> None:
     survey = observation.survey
-    body = f"{observation.made_by} reports:\n\n{observation}\n\n{settings.PUBLIC_URL}{survey.get_absolute_url()}\n"
+    link = settings.PUBLIC_URL + survey.get_absolute_url()
+    body = f"{observation.made_by} reports:\n\n{observation}\n\n{link}\n"
     mail_engineers(survey, f"Critical finding at {survey.structure}", body, about="the critical note")

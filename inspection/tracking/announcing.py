@@ -26,7 +26,10 @@ def announce(structure_id: int) -> None:
             job.announced.append([change.survey_id, change.defect_id])
     job.save(update_fields=["announced"])
     for survey, changes in news.items() if portfolio.mails_growth else ():
-        lines = [f"{each.defect}: {each.get_status_display()}. {describe(each, portfolio.units)}" for each in changes]
+        lines = [
+            f"{each.defect}: {each.get_status_display()}. {describe(each, portfolio.units)}"
+            for each in changes
+        ]
         more = [f"And {len(lines) - LISTED} more."] if len(lines) > LISTED else []
         link = settings.PUBLIC_URL + reverse("survey-changes", args=[survey.pk])
         body = "\n".join([f"{survey}:", "", *lines[:LISTED], *more, "", link, ""])

@@ -60,7 +60,9 @@ def link(finding: Finding, defect: Defect, user: Any) -> None:
     with editing(survey):
         finding, defect = _standing(finding), Defect.objects.get(pk=defect.pk).current
         if (defect.structure_id, defect.kind) != (survey.structure_id, finding.kind):
-            raise InputError(f"{finding.defect} can only be linked to a defect of its kind, on its structure.")
+            raise InputError(
+                f"{finding.defect} can only be linked to a defect of its kind, on its structure."
+            )
         ours, theirs = _ids(finding.defect.current), _ids(defect)
         if not theirs:
             raise InputError(f"{defect} has no finding that stands.")
@@ -69,7 +71,9 @@ def link(finding: Finding, defect: Defect, user: Any) -> None:
         both = ours + theirs
         parted = Kinship.objects.filter(finding__in=both, other__in=both, is_same=False)
         said = {(finding.pk, theirs[0]), *parted.values_list("finding", "other")}
-        Kinship.objects.bulk_create(Kinship(finding_id=a, other_id=b, is_same=True, made_by=user) for a, b in said)
+        Kinship.objects.bulk_create(
+            Kinship(finding_id=a, other_id=b, is_same=True, made_by=user) for a, b in said
+        )
         log(survey, user, f"Said that {finding} is {defect}.", finding.photo)
         settle(survey.structure_id)
 
@@ -102,7 +106,9 @@ def rule(survey: Survey, ids: Sequence[int], status: str | None, user: Any) -> N
         rulings = [_ruling(each, each.status if status is None else status, user) for each in changes]
         Ruling.objects.bulk_create(rulings)
         for said in sorted({each.status for each in rulings}):
-            labels = [str(change.defect) for change, r in zip(changes, rulings, strict=True) if r.status == said]
+            labels = [
+                str(change.defect) for change, r in zip(changes, rulings, strict=True) if r.status == said
+            ]
             names = ", ".join(labels[:NAMED]) + (f" and {len(labels) - NAMED} more" if labels[NAMED:] else "")
             text = f"Marked {names} as {ChangeStatus(said).label.lower()}." if said else ""
             log(survey, user, text or f"Withdrew the ruling on {names}.")

@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +13,7 @@ from django.db.models import Count, F, Sum
 from inspection.models import Finding, Pair, Photo
 from inspection.pictures import read_original
 from inspection.tracking.landmarks import features_of, read_preview
+from ml import photo as decoding
 from ml.errors import InputError
 from ml.tracking import registering
 from ml.tracking.alignment import Alignment
@@ -27,11 +28,15 @@ def due(structure_id: int) -> dict[Pair, str]:
     """The pairs whose findings have changed since they were examined, each with the digest of those."""
     findings = Finding.objects.filter(photo__survey__structure=structure_id, archived_at=None).order_by()
     contents: dict[int, list[Any]] = defaultdict(list)
-    for photo, *sums in findings.values_list("photo", "kind").annotate(Count("pk"), Sum("pk"), Sum("area_px")):
+    for photo, *sums in findings.values_list("photo", "kind").annotate(
+        Count("pk"), Sum("pk"), Sum("area_px")
+    ):
         contents[photo].append([sums[0], *map(int, sums[1:])])
     pairs = Pair.objects.live().filter(first__survey__structure=structure_id).defer(*Pair.LARGE)
     digests = {}
-    for pair in pairs.filter(stage__in=[Pair.Stage.WAITING, Pair.Stage.ALIGNED]).select_related("first__survey", "second__survey"):
+    for pair in pairs.filter(stage__in=[Pair.Stage.WAITING, Pair.Stage.ALIGNED]).select_related(
+        "first__survey", "second__survey"
+    ):
         both = [sorted(contents[pk]) for pk in (pair.first_id, pair.second_id)]
         lends_scale = (pair.first.calibration_id is None) != (pair.second.calibration_id is None)
         digest = hashlib.sha256(repr([both, _is_later(pair)]).encode()).hexdigest()
@@ -61,26 +66,21 @@ def alignment_from(pair: Pair, photo: Photo) -> Alignment:
     return alignment if photo.pk == pair.first_id else alignment.reversed()
 
 
-def _examined(pair: Pair, read: Any) -> dict[str, Any]:
-    pair.refresh_from_db(fields=Pair.LARGE)
+def _examined(pair: Pair, read: Callable[[Photo], decoding.Photo]) -> dict[str, Any]:
+    pair.refresh_from_db(fields=["alignment"])
     photos = pair.first, pair.second
     pair.alignment = pair.alignment or _aligned(pair).as_json()
     rows = [list(Finding.objects.filter(photo=photo, archived_at=None)) for photo in photos]
     ours, theirs = ([row.in_pixels() for row in each] for each in rows)
     links = link(ours, theirs, alignment_from(pair, pair.first), is_vouched=bool(pair.points))
     evidence, marks = {}, {}
-    for side in (0, 1) if pair.first.survey_id != pair.second.survey_id else ():
-        is_later = _is_later(pair) == bool(side)
-        shapes = {str(row.pk): [row.kind, row.box, row.area_px, is_later] for row in rows[side]}
-        known = [pk for pk, shape in shapes.items() if pair.evidence.get(pk, {}).get("of") == shape]
-        evidence |= {pk: pair.evidence[pk] for pk in known}
-        marks |= {pk: pair.marks[pk] for pk in known}
-        if fresh := {str(row.pk): row.in_pixels() for row in rows[side] if str(row.pk) not in evidence}:
-            views = Views(read(photos[side]), read(photos[1 - side]), alignment_from(pair, photos[side]))
-            found = examine(list(fresh.values()), views, is_later=is_later)
-            for pk, each in zip(fresh, found, strict=True):
-                fields = dict(vars(each))
-                marks[pk], evidence[pk] = fields.pop("marks"), {"of": shapes[pk], "fields": fields}
+    if pair.first.survey_id != pair.second.survey_id and (ours or theirs):
+        then, now = (0, 1) if _is_later(pair) else (1, 0)
+        views = Views(read(photos[then]), read(photos[now]), alignment_from(pair, photos[then]))
+        earlier, later = examine(views, (ours, theirs)[then], (ours, theirs)[now])
+        for row, each in zip(rows[then] + rows[now], earlier + later, strict=True):
+            fields = dict(vars(each))
+            marks[row.pk], evidence[row.pk] = fields.pop("marks"), {"kind": row.kind, "fields": fields}
     by_id = [[rows[0][i].pk, rows[1][j].pk, *bits] for i, j, *bits in links]
     return {"alignment": pair.alignment, "links": by_id, "evidence": evidence, "marks": marks}
 

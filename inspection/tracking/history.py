@@ -33,7 +33,8 @@ class Visit:
     def size(self) -> float | None:
         """A length in mm or an area in mm2, with what two photos both show counted once."""
         sizes = (
-            (each.length_mm if each.kind == "crack" else each.area_mm2, each.repeated) for each in self.findings
+            (each.length_mm if each.kind == "crack" else each.area_mm2, each.repeated)
+            for each in self.findings
         )
         return sum(size * (1 - repeated) for size, repeated in sizes if size) or None
 
@@ -101,13 +102,21 @@ class History:
     def __init__(self, defect: Defect) -> None:
         self.defect = defect
         sightings = Finding.objects.standing().of_defect(defect).defer(*GEOMETRY)
-        related = "defect", "photo__survey", "photo__calibration", "photo__element", "rated__override__made_by"
+        related = (
+            "defect",
+            "photo__survey",
+            "photo__calibration",
+            "photo__element",
+            "rated__override__made_by",
+        )
         by_survey = defaultdict(list)
         for finding in sightings.select_related(*related).widest_first():
             by_survey[finding.photo.survey].append(finding)
         rows = Change.objects.live().filter(Defect.family(defect, "defect__"))
         # Of the changes of cracks that have since joined, its own comes last.
-        ordered = sorted(rows.select_related("defect", "survey", "since", "ruling__made_by"), key=self._is_own)
+        ordered = sorted(
+            rows.select_related("defect", "survey", "since", "ruling__made_by"), key=self._is_own
+        )
         changes = {change.survey: change for change in ordered}
         surveys = sorted({*by_survey, *changes}, key=lambda survey: (survey.date, survey.pk))
         self.visits = [Visit(survey, by_survey[survey], changes.get(survey)) for survey in surveys]
@@ -121,12 +130,16 @@ class History:
 
     @cached_property
     def sizes(self) -> list[Point]:
-        return self._series("size", {v.survey.pk: (v.size, VIEWPOINT_ERROR * v.size) for v in self.visits if v.size})
+        return self._series(
+            "size", {v.survey.pk: (v.size, VIEWPOINT_ERROR * v.size) for v in self.visits if v.size}
+        )
 
     @cached_property
     def widths(self) -> list[Point]:
         widest = {visit.survey.pk: visit.widest for visit in self.visits}
-        return self._series("width", {pk: (_width_of(f), f.width_error_mm or 0) for pk, f in widest.items() if f})
+        return self._series(
+            "width", {pk: (_width_of(f), f.width_error_mm or 0) for pk, f in widest.items() if f}
+        )
 
     @property
     def gauges(self) -> list[Point]:
@@ -134,7 +147,7 @@ class History:
         return [Point(day, mm, GAUGE_ERROR_MM, GAUGE_ERROR_MM) for day, mm in readings if mm]
 
     def _series(self, name: str, measured: dict[int, tuple[float, float]]) -> list[Point]:
-        # For each survey: the first of its chain of comparisons, its offset from that, and the last step's error.
+        # By survey: the first of its chain of comparisons, its offset from that, and a step's error.
         chained: dict[int, tuple[int, float, float]] = {}
         for visit in self.visits:
             pk, change = visit.survey.pk, visit.change
@@ -159,7 +172,9 @@ class History:
             if first in anchors:
                 start, error = anchors[first]
                 own_error = step_error if len(anchors) == 1 and step_error else math.hypot(error, step_error)
-                points.append(Point(visit.survey.date, max(0, start + offset), math.hypot(error, step_error), own_error))
+                points.append(
+                    Point(visit.survey.date, max(0, start + offset), math.hypot(error, step_error), own_error)
+                )
         return points
 
     @cached_property
@@ -176,7 +191,11 @@ class History:
         finding, rate = self.last_finding, self.width_rate if self.defect.kind == "crack" else self.size_rate
         if not (finding and rate and rate.is_growth and hasattr(finding.photo, "rated")):
             return None
-        rule = rules_of(self.defect.structure.portfolio_id).covering(finding.photo.rated.material).get(finding.kind)
+        rule = (
+            rules_of(self.defect.structure.portfolio_id)
+            .covering(finding.photo.rated.material)
+            .get(finding.kind)
+        )
         limits = {}
         if rule and "width_2" in rule.settings:
             limits = {2: rule["width_2"], 3: rule["width_3"]}

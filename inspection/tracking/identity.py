@@ -92,7 +92,9 @@ def _ties(facts: Facts) -> dict[int, list[tuple[int, int]]]:
 
 def _labels(strand: Strand, facts: Facts) -> list[tuple[bool, int, int]]:
     """Those that its findings have now: one that has been signed first, and then the oldest."""
-    return sorted({(each.survey_id not in facts.signed, each.number, each.defect_id) for each in strand.sightings})
+    return sorted(
+        {(each.survey_id not in facts.signed, each.number, each.defect_id) for each in strand.sightings}
+    )
 
 
 def name(strands: list[Strand], facts: Facts) -> None:

@@ -26,9 +26,16 @@ def pass_on_scales(structure_id: int) -> None:
         )
 
     while orphans := list(filter(is_orphan, heirs)):
-        Calibration.objects.filter(pk__in=[each.calibration_id for each in orphans]).update(inherited_from=None)
+        Calibration.objects.filter(pk__in=[each.calibration_id for each in orphans]).update(
+            inherited_from=None
+        )
         for photo in orphans:
-            log(photo.survey, None, f"Removed the inherited scale of {photo}, as its source has changed.", photo)
+            log(
+                photo.survey,
+                None,
+                f"Removed the inherited scale of {photo}, as its source has changed.",
+                photo,
+            )
         calibrate_each(dict.fromkeys(orphans), None)
 
     # Any other scale that a photo once had was removed by a person, and stays removed.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import shapely
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
@@ -18,7 +19,8 @@ from ml.tracking import pictures
 from ml.tracking.alignment import Alignment, Window
 
 COLUMNS, ROWS = 1000, 660
-SIDES = ("before", "after", "marked")
+SIDES = ("before", "after", "before-marked", "after-marked")
+HALO_PX = 14
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Scene:
     alignment: dict[str, Any]
     is_reversed: bool
     window: dict[str, Any]
+    halo: list[Any]  # Rings that show where the defect is, and keep clear of it.
     marks: list[Any]
     is_crack: bool
 
@@ -38,7 +41,7 @@ class Scene:
         return hashlib.sha256(json.dumps(vars(self), sort_keys=True).encode()).hexdigest()[:20]
 
     def jpeg(self, side: str) -> bytes:
-        photo = Photo.objects.get(pk=self.before if side == "before" else self.after)
+        photo = Photo.objects.get(pk=self.before if side.startswith("before") else self.after)
         name = f"copies/{photo.sha256[:2]}/{photo.sha256}-{self.key}-{side}.jpg"
         if not default_storage.exists(name):
             with decoding_slots:
@@ -49,13 +52,14 @@ class Scene:
     def _draw(self, photo: Photo, side: str) -> bytes:
         window, alignment = Window(**self.window), Alignment.from_json(self.alignment)
         alignment = alignment.reversed() if self.is_reversed else alignment
-        step = window.step
-        if side == "before":
+        step, is_before = window.step, side.startswith("before")
+        if is_before:
             step *= float(alignment.zoom(window.to_photo(np.array([[COLUMNS, ROWS]]) / 2))[0])
         is_small = step >= max(photo.width, photo.height) / COPIES["preview"][0] > 1
         decoded = read_preview(photo) if is_small else read_original(photo)
-        pixels = pictures.view(decoded, window, alignment if side == "before" else None)
-        if side == "marked":
+        pixels = pictures.view(decoded, window, alignment if is_before else None)
+        if side.endswith("marked"):
+            pictures.encircle(pixels, window, self.halo)
             pictures.highlight(pixels, window, self.marks, lines=self.is_crack)
         return to_jpeg(pixels, 88)
 
@@ -67,20 +71,32 @@ def scene_of(change: Change, *, close: bool) -> Scene | None:
         return None
     before, after = sorted((pair.first, pair.second), key=lambda photo: photo.survey_id == change.survey_id)
     findings = Finding.objects.standing().of_defect(change.defect.current).filter(photo__in=[before, after])
-    forwards, outlines, widest, marks = alignment_from(pair, before), [], [], []
+    forwards, rings, widest, marks = alignment_from(pair, before), [], [], []
     for finding in findings.defer("centre_lines").widest_first():
-        points = np.array([finding.max_width_at or finding.outline[0][0], *(p for r in finding.outline for p in r)], float)
+        points = np.array(
+            [finding.max_width_at or finding.outline[0][0], *(p for r in finding.outline for p in r)], float
+        )
         points = points if finding.photo_id == after.pk else forwards.there(points)
-        outlines.append(points)
+        ends = np.cumsum([len(ring) for ring in finding.outline])
+        rings += [ring[[*range(len(ring)), 0]] for ring in np.split(points[1:], ends[:-1])]
         widest.append(points[:1])
         marks += pair.marks.get(str(finding.pk), [])
-    if not outlines:
+    if not rings:
         return None
     is_larger = (change.size_change_px or 0) > (change.size_error_px or 0)
     marks = marks if is_larger and change.status in (ChangeStatus.NEW, ChangeStatus.GROWN) else []
-    shown = np.concatenate([*outlines, *map(np.array, marks)])
+    shown = np.concatenate([*rings, *map(np.array, marks)])
     if close:
         shown = np.array(max(marks, key=len)) if marks else widest[0]
     window = pictures.window_on(shown, (after.width, after.height), COLUMNS, ROWS)
+    clear_px = HALO_PX * window.step
+    around = shapely.union_all([shapely.linestrings(ring).buffer(clear_px, quad_segs=2) for ring in rings])
+    halo = [
+        shapely.get_coordinates(part.exterior).round().tolist()
+        for part in shapely.get_parts(around.simplify(clear_px / 6))
+        if not close
+    ]
     is_crack = change.defect.kind == "crack"
-    return Scene(before.pk, after.pk, pair.alignment, after.pk != pair.first_id, vars(window), marks, is_crack)
+    return Scene(
+        before.pk, after.pk, pair.alignment, after.pk != pair.first_id, vars(window), halo, marks, is_crack
+    )

@@ -24,14 +24,20 @@ def shots(structure_id: int) -> list[Shot]:
     rows: Any = standing.annotate(root=Coalesce("defect__merged_into", "defect_id"))
     last_seen = dict(rows.order_by().values_list("root").annotate(Max("photo__survey__date")))
     changes = Change.objects.live().filter(survey__structure=structure_id).order_by("survey__date", "survey")
-    latest = {pk: rest for pk, *rest in changes.values_list("defect", "status", "needs_confirming", "survey__date")}
+    latest = {
+        pk: rest for pk, *rest in changes.values_list("defect", "status", "needs_confirming", "survey__date")
+    }
     by_photo = defaultdict(list)
-    for pk, root, photo, day, repeated in rows.values_list("pk", "root", "photo", "photo__survey__date", "repeated"):
+    for pk, root, photo, day, repeated in rows.values_list(
+        "pk", "root", "photo", "photo__survey__date", "repeated"
+    ):
         status, waits, changed_on = latest.get(root, ("", False, day))
         is_mended = status == "repaired" and not waits and changed_on >= day
         if day == last_seen[root] and repeated < 1 and not is_mended:
             by_photo[photo].append((pk, status))
-    photos = Photo.objects.filter(survey__structure=structure_id).select_related("survey", "element", "calibration")
+    photos = Photo.objects.filter(survey__structure=structure_id).select_related(
+        "survey", "element", "calibration"
+    )
     return [
         Shot(
             photo,

@@ -35,7 +35,10 @@ def store(strands: dict[int, Strand], facts: Facts) -> None:
                 unit: round(sum(each.amounts.get(unit, 0) * (1 - each.repeated) for each in sized), 9)
                 for unit in ("m2", "m")
             }
-    stored = {(row.survey_id, row.defect_id): row for row in Change.objects.filter(defect__structure=facts.structure_id)}
+    stored = {
+        (row.survey_id, row.defect_id): row
+        for row in Change.objects.filter(defect__structure=facts.structure_id)
+    }
     written = []
     for change, _ in wanted:
         old = stored.pop((change.survey_id, change.defect_id), None)
@@ -53,7 +56,9 @@ def _changes(strands: dict[int, Strand], facts: Facts) -> list[tuple[Change, lis
     """Each with the earlier findings that it keeps in force."""
     pairs, rulings = defaultdict(list), defaultdict(list)
     for pair in facts.pairs:
-        earlier, later = sorted((facts.survey_of[pk] for pk in (pair.first_id, pair.second_id)), key=facts.order.get)  # type: ignore[arg-type]
+        earlier, later = sorted(
+            (facts.survey_of[pk] for pk in (pair.first_id, pair.second_id)), key=facts.order.get
+        )  # type: ignore[arg-type]
         pairs[later].append((pair, earlier))
     for ruling in facts.rulings:
         rulings[ruling.survey_id].append(ruling)
@@ -90,8 +95,12 @@ def _judged(
     sides: dict[Strand, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
     scales = {}
     for pk, stored in pair.evidence.items():
-        if (each := facts.sightings.get(int(pk))) and stored["of"][0] == each.kind:
-            strand, evidence, is_later = strands[each.id].at(place), Evidence(**stored["fields"]), each.survey_id != earlier
+        if (each := facts.sightings.get(int(pk))) and stored["kind"] == each.kind:
+            strand, evidence, is_later = (
+                strands[each.id].at(place),
+                Evidence(**stored["fields"]),
+                each.survey_id != earlier,
+            )
             sides[strand][is_later].append(evidence)
             if each.mm_per_px and (is_later or strand not in scales):
                 scales[strand] = each.mm_per_px / (evidence.zoom if is_later else 1)

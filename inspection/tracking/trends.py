@@ -38,7 +38,9 @@ def _chart(
         return round(LEFT + 20 + along * (WIDTH - LEFT - RIGHT - 20), 1)
 
     def y(value: float) -> float:
-        return round(HEIGHT - BOTTOM - max(0, value) / unit.size / (steps * step) * (HEIGHT - BOTTOM - TOP), 1)
+        return round(
+            HEIGHT - BOTTOM - max(0, value) / unit.size / (steps * step) * (HEIGHT - BOTTOM - TOP), 1
+        )
 
     def marks(series: list[Point]) -> list[dict[str, Any]]:
         return [
@@ -72,7 +74,9 @@ def _rate(rate: Rate | None, stored: str, units: str) -> str:
     if rate is None:
         return f"A rate needs {MIN_SIGHTINGS} measurements, over at least {MIN_DAYS} days."
     amount = _amount(rate.per_year, rate.error, stored, units).replace("-", "\N{MINUS SIGN}")
-    return f"Growing by {amount} a year." if rate.is_growth else f"No growth beyond the error: {amount} a year."
+    return (
+        f"Growing by {amount} a year." if rate.is_growth else f"No growth beyond the error: {amount} a year."
+    )
 
 
 def outlook(history: History) -> str:

@@ -79,7 +79,9 @@ def _labelled(typed: str, finding: Finding) -> Defect:
     number = re.fullmatch(rf"{letter}?\W*(\d{{1,9}})", typed.strip(), re.IGNORECASE)
     alike = Defect.objects.filter(structure=finding.defect.structure_id, kind=finding.kind)
     if not (defect := number and alike.filter(number=int(number[1])).first()):
-        raise InputError(f"Type the label of another defect of this kind on this structure, such as {letter}-001.")
+        raise InputError(
+            f"Type the label of another defect of this kind on this structure, such as {letter}-001."
+        )
     return defect
 
 
@@ -98,7 +100,9 @@ def changes(request: HttpRequest, pk: int) -> HttpResponse:
         ).get_page(request.GET.get("page")),
         "statuses": ChangeStatus.choices,
         "waiting": summary_of(survey).waiting,
-        "failure": Matching.objects.filter(structure=survey.structure_id).values_list("reason", flat=True).first(),
+        "failure": Matching.objects.filter(structure=survey.structure_id)
+        .values_list("reason", flat=True)
+        .first(),
         "can_edit": not survey.is_signed and survey.allows(request.user, Role.INSPECTOR),
     }
     return render(request, "inspection/changes.html", context)

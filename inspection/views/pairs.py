@@ -53,7 +53,9 @@ def of_photo(request: HttpRequest, pk: int) -> HttpResponse:
     offered = offered.filter(survey=chosen["survey"]) if chosen.get("survey") else offered
     likeliest = (Case(When(survey=photo.survey_id, then=1), default=0), "-survey__date", "name", "pk")
     context |= {
-        "pairs": [(p, p.other(photo)) for p in pairs.select_related("first__survey", "second__survey", "made_by")],
+        "pairs": [
+            (p, p.other(photo)) for p in pairs.select_related("first__survey", "second__survey", "made_by")
+        ],
         "page": Paginator(offered.order_by(*likeliest), 24).get_page(request.GET.get("page")),
         "surveys": Survey.objects.live().filter(structure=photo.survey.structure_id),
         "chosen": chosen,

@@ -54,7 +54,9 @@ class SurveyForm(EditForm):
         input_formats=["%Y-%m-%d"], widget=forms.DateInput({"type": "date", "data-today": True}, "%Y-%m-%d")
     )
 
-    temperature_c = TemperatureField(required=False, label="Temperature", help_text="Cracks open in the cold.")
+    temperature_c = TemperatureField(
+        required=False, label="Temperature", help_text="Cracks open in the cold."
+    )
 
     class Meta:
         model = Survey

@@ -90,10 +90,14 @@ class _Difference:
     @classmethod
     def of(cls, ours: Rgb, theirs: Rgb, both: Plane) -> "_Difference":
         colours = in_one_light(ours, theirs, both)
-        likeness = texture.likeness(*(texture.blur(each.shade, 0.5) - texture.blur(each.shade, 3) for each in colours), both, 7)
+        likeness = texture.likeness(
+            *(texture.blur(each.shade, 0.5) - texture.blur(each.shade, 3) for each in colours), both, 7
+        )
         change = np.abs(colours[0].hue - colours[1].hue)
         # Beside an edge, a pixel's misalignment or another blur changes the colour too.
-        slack = 0.3 * np.minimum(*(cv2.morphologyEx(each.hue, cv2.MORPH_GRADIENT, _disc(2)) for each in colours))
+        slack = 0.3 * np.minimum(
+            *(cv2.morphologyEx(each.hue, cv2.MORPH_GRADIENT, _disc(2)) for each in colours)
+        )
         least = np.maximum(LEAST_HUE, CLEAR * 1.48 * np.median(change[both], axis=0)) + slack
         is_recoloured = (change > least).any(axis=2)
         is_reshaded = np.abs(colours[0].shade - colours[1].shade) > LEAST_SHADE
@@ -115,8 +119,14 @@ class _Difference:
             if inside.sum() >= 12 and around.any() and np.median(likeness[box][around]) > SAME_TEXTURE:
                 steps = [_steps(each.features[box], inside, around) for each in colours]
                 new_edge = [float((steps[side] > 1.5 * steps[1 - side] + 0.02).mean()) for side in (0, 1)]
-                is_blank = [np.median(g[box][inside]) < BLANK * np.percentile(g[box][around], 30) for g in grains]
-                parts.append(_Part(box, inside, [new_edge[s] >= NEW_EDGE_SHARE and not is_blank[1 - s] for s in (0, 1)]))
+                is_blank = [
+                    np.median(g[box][inside]) < BLANK * np.percentile(g[box][around], 30) for g in grains
+                ]
+                parts.append(
+                    _Part(
+                        box, inside, [new_edge[s] >= NEW_EDGE_SHARE and not is_blank[1 - s] for s in (0, 1)]
+                    )
+                )
         return cls(colours, likeness, changed, parts)
 
     def spread(self, near: Plane, *, side: int, is_rust: bool) -> Plane:
@@ -138,7 +148,8 @@ class _Difference:
         for part in self.parts:
             if near[part.box][part.inside].any() and part.appeared[side] and part.inside.sum() < patch.sum():
                 is_now, was = (
-                    palette.query(each.features[part.box][part.inside], [min(5, palette.n)])[0][:, 0] for each in (now, then)
+                    palette.query(each.features[part.box][part.inside], [min(5, palette.n)])[0][:, 0]
+                    for each in (now, then)
                 )
                 # A thin band is blurred with what lies beside it, and only comes nearer to the rust.
                 is_band = close[part.box][part.inside].mean() > BAND_SHARE
@@ -153,7 +164,10 @@ def _steps(features: Plane, inside: Plane, around: Plane) -> Plane:
     means = []
     for side in (inside, around):
         weights = side.astype(np.float32)
-        means.append(cv2.blur(features * weights[..., None], (9, 9))[rim] / (cv2.blur(weights, (9, 9))[rim, None] + 1e-6))
+        means.append(
+            cv2.blur(features * weights[..., None], (9, 9))[rim]
+            / (cv2.blur(weights, (9, 9))[rim, None] + 1e-6)
+        )
     return np.linalg.norm(means[0] - means[1], axis=1) if rim.any() else np.zeros(1)
 
 

@@ -55,8 +55,11 @@ def judge(before: Sequence[Evidence], after: Sequence[Evidence]) -> Change | Non
     def total(side: list[tuple[Evidence, float]], name: str) -> float:
         return sum(getattr(each, name) * unit for each, unit in side)
 
-    gained = max(total(later, "absent") + max((e.beyond * unit for e, unit in later), default=0), total(earlier, "beyond"))
-    present = (max(total(earlier, "present"), total(later, "present")))
+    gained = max(
+        total(later, "absent") + max((e.beyond * unit for e, unit in later), default=0),
+        total(earlier, "beyond"),
+    )
+    present = max(total(earlier, "present"), total(later, "present"))
     error = math.hypot(*(each.error * unit for each, unit in later or earlier))
     if not before and gained > max(error, NEW_SHARE * total(later, "framed"), present / TRACE_SHARE):
         return Change(Status.NEW, 0, total(later, "framed") - present, error)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial import KDTree
 
 from ml import quality
 from ml.finding import Finding
@@ -28,22 +29,32 @@ class Compared:
     marks: list[list[list[float]]]  # What is new of it, in the later photo.
 
 
-def examine(findings: Sequence[Finding], views: Views, *, is_later: bool) -> list[Evidence]:
-    """The findings are of the photo that is "here"."""
-    evidence = [
-        (examine_crack if finding.kind == Kind.CRACK else examine_area)(finding, views, is_later=is_later)
-        for finding in findings
-    ]
-    if findings and not quality.judge(views.there.pixels).usable:  # It cannot show that anything is absent.
-        return [replace(each, absent=0, gone=0, beyond=0, width=None, marks=[]) for each in evidence]
-    return evidence
+def examine(
+    views: Views, earlier: Sequence[Finding], later: Sequence[Finding]
+) -> tuple[list[Evidence], list[Evidence]]:
+    """The earlier photo is "here"."""
+    stations = [station[:2] for finding in earlier for line in finding.centre_lines for station in line]
+    known = KDTree(stations) if stations else None
+
+    def each_of(findings: Sequence[Finding], its: Views, *, is_later: bool) -> list[Evidence]:
+        evidence = [
+            examine_crack(finding, its, is_later=is_later, known=known)
+            if finding.kind == Kind.CRACK
+            else examine_area(finding, its, is_later=is_later)
+            for finding in findings
+        ]
+        if not is_usable[not is_later]:  # The other photo cannot show that anything is absent.
+            evidence = [replace(each, absent=0, gone=0) for each in evidence]
+        return evidence if all(is_usable) else [replace(e, beyond=0, width=None, marks=[]) for e in evidence]
+
+    is_usable = [quality.judge(photo.pixels).usable for photo in (views.here, views.there)]
+    return each_of(earlier, views, is_later=False), each_of(later, views.swapped(), is_later=True)
 
 
 def compare(
     before: Photo, after: Photo, earlier: Sequence[Finding], later: Sequence[Finding], alignment: Alignment
 ) -> list[Compared]:
-    views = Views(before, after, alignment)
-    evidence = examine(earlier, views, is_later=False), examine(later, views.swapped(), is_later=True)
+    evidence = examine(Views(before, after, alignment), earlier, later)
     defects = DisjointSet((side, index) for side in (0, 1) for index in range(len(evidence[side])))
     for each in link(earlier, later, alignment):
         defects.merge((0, each.first), (1, each.second))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from scipy.ndimage import binary_closing, find_objects, label, uniform_filter1d
@@ -27,11 +28,14 @@ PLAIN, TRACE = 0.15, 0.05
 FAINTEST = 0.012
 SAME_BESIDE, SAME_AROUND = 0.3, 0.35
 MIN_ABSENT_RUN = 6
+KNOWN_PX = 3
 TRACED_LINES, TRACED_SHARE = 6, 0.35
 END_ERROR_PX, LENGTH_ERROR = 11, 0.015
 WIDTH_ERROR_PX, WIDTH_ERROR = 0.08, 0.04
 MISMATCH_ERROR = 0.7
 MIN_WIDTHS = 10
+
+Known: TypeAlias = KDTree | None  # The stations of the cracks that were found in the earlier photo.
 
 
 @dataclass(frozen=True)
@@ -50,12 +54,16 @@ class _Stations:
         return [self.points[run].round(1).tolist() for (run,) in find_objects(label(self.absent)[0])]
 
 
-def examine_crack(finding: Finding, views: Views, *, is_later: bool) -> Evidence:
+def examine_crack(finding: Finding, views: Views, *, is_later: bool, known: Known = None) -> Evidence:
     lines = sorted((np.array(line, np.float64) for line in finding.centre_lines), key=len, reverse=True)
     middle = np.reshape(finding.box, (2, 2)).mean(axis=0, keepdims=True)
     zoom = float(np.median(views.alignment.zoom(np.concatenate(lines)[:, :2] if lines else middle)))
     evidence = Evidence(True, zoom, finding.length_px or 0)
-    followed = [each for line in lines if (each := _follow(line[:, :2], _width_of(line), views))]
+    followed = [
+        each
+        for line in lines
+        if (each := _follow(line[:, :2], _width_of(line), views, known if is_later else None))
+    ]
     if not followed:
         return evidence
     for name in ("framed", "present", "absent", "gone"):
@@ -64,13 +72,18 @@ def examine_crack(finding: Finding, views: Views, *, is_later: bool) -> Evidence
     evidence.error = math.hypot(END_ERROR_PX * step, LENGTH_ERROR * (evidence.present + evidence.absent))
     if len(widths := np.concatenate([each.widths for each in followed])) >= MIN_WIDTHS:
         changes = widths[:, 0] - widths[:, 1]
-        evidence.width, evidence.wider_by = float(trim_mean(widths[:, 0], 0.1)), float(trim_mean(changes, 0.1))
-        # Light from another side changes both the strength of the surface's marks and the shade inside a crack.
+        evidence.width, evidence.wider_by = (
+            float(trim_mean(widths[:, 0], 0.1)),
+            float(trim_mean(changes, 0.1)),
+        )
+        # Light from another side changes both the surface's marks and the shade inside a crack.
         share = WIDTH_ERROR + MISMATCH_ERROR * abs(float(np.mean(widths[:, 2])))
         scatter = float(np.subtract(*np.percentile(changes, [84, 16]))) / math.sqrt(len(widths) / 4)
         evidence.width_error = math.hypot(WIDTH_ERROR_PX * step + share * evidence.width, scatter)
-    further = _beyond_the_tips(lines, evidence, views, is_later=is_later) if evidence.present else []
-    evidence.beyond = sum(each.spacing * int(each.absent.sum()) for each in further) / (1 if is_later else zoom)
+    further = _beyond_the_tips(lines, evidence, views, known, is_later=is_later) if evidence.present else []
+    evidence.beyond = sum(each.spacing * int(each.absent.sum()) for each in further) / (
+        1 if is_later else zoom
+    )
     evidence.marks = [mark for each in (followed + further if is_later else further) for mark in each.marks]
     return evidence
 
@@ -80,11 +93,13 @@ def _width_of(line: Plane) -> float:
     return float(np.percentile(known, 75)) if len(known) else 2.0
 
 
-def _beyond_the_tips(lines: list[Plane], evidence: Evidence, views: Views, *, is_later: bool) -> list[_Stations]:
+def _beyond_the_tips(
+    lines: list[Plane], evidence: Evidence, views: Views, known: Known, *, is_later: bool
+) -> list[_Stations]:
     """In the later photo, whichever the finding is of."""
     later, zoom = (views, 1.0) if is_later else (views.swapped(), evidence.zoom)
     paths = [line[:, :2] if is_later else views.alignment.there(line[:, :2]) for line in lines]
-    known, further = KDTree(np.concatenate(paths)), []
+    own, further = KDTree(np.concatenate(paths)), []
     for line, path in zip(lines[:TRACED_LINES], paths, strict=False):
         for way in (1, -1):
             width = zoom * _width_of(line[::way][-20:])
@@ -92,13 +107,13 @@ def _beyond_the_tips(lines: list[Plane], evidence: Evidence, views: Views, *, is
             reach_px = TRACED_SHARE * evidence.size * zoom
             trace = traced_on(later.here, path[::way], step, width / step, reach_px)
             if trace is not None:
-                trace = trace[: 4 + np.argmax(np.r_[known.query(trace[8:])[0] < 3 * step, True])]
-                if len(trace) > 12 and (stations := _follow(trace, width, later)):
+                trace = trace[: 4 + np.argmax(np.r_[own.query(trace[8:])[0] < 3 * step, True])]
+                if len(trace) > 12 and (stations := _follow(trace, width, later, known)):
                     further.append(stations)
     return further
 
 
-def _follow(line: Points, width: float, views: Views) -> _Stations | None:
+def _follow(line: Points, width: float, views: Views, known: Known) -> _Stations | None:
     here, there, alignment = views
     on_both = within(alignment.there(line), there)
     if not on_both.any():
@@ -138,6 +153,9 @@ def _follow(line: Points, width: float, views: Views) -> _Stations | None:
     is_plain = np.ptp(in_runs(read.around_there), axis=1) < PLAIN * ours + 3 * grain
     is_plain &= theirs < TRACE * ours + 1.5 * grain
     missing = is_fainter & is_plain & (expected - theirs > CLEAR * noise)
+    if known is not None:  # A faint stretch that has opened is wider, and no longer.
+        slack = (KNOWN_PX * step + width / 2) * alignment.zoom(points)
+        missing &= known.query(alignment.there(points))[0] > slack
     has_width = (is_line & is_beside & (theirs > 0.15 * ours) & ~missing)[framed]
     return _Stations(
         points,

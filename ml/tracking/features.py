@@ -90,7 +90,9 @@ class Catalogue:
         """The photos that have any vote, the likeliest first."""
         if len(self._rows) <= NEIGHBOURS or not len(largest):
             return []
-        found, distances = self._index.knnSearch(largest.astype(np.float32), NEIGHBOURS, params={"checks": 32})
+        found, distances = self._index.knnSearch(
+            largest.astype(np.float32), NEIGHBOURS, params={"checks": 32}
+        )
         # A landmark votes by how much nearer a photo's is than those that are alike by chance.
         weights = (1 - distances / np.maximum(distances[:, -1:], 1)) ** 2
         votes = np.bincount(self._owners[found.ravel()], weights.ravel(), self._count)

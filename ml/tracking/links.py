@@ -31,7 +31,9 @@ def share_of(bits: int) -> float:
     return bits.bit_count() / SAMPLES
 
 
-def link(first: Sequence[Finding], second: Sequence[Finding], alignment: Alignment, *, is_vouched: bool = False) -> list[Link]:
+def link(
+    first: Sequence[Finding], second: Sequence[Finding], alignment: Alignment, *, is_vouched: bool = False
+) -> list[Link]:
     """With `is_vouched`, a person aligned the photos, and the surface need not be recognised."""
     least = -1 if is_vouched else MIN_SUPPORT
     forwards = _lying_on(first, second, alignment, least)
@@ -66,7 +68,7 @@ def samples(finding: Finding) -> Points:
         points = np.array([station[:2] for line in finding.centre_lines for station in line], np.float64)
     else:
         left, top, right, bottom = finding.box
-        points = np.mgrid[left : right : 48j, top : bottom : 48j].reshape(2, -1).T
+        points = np.mgrid[left:right:48j, top:bottom:48j].reshape(2, -1).T
         points = points[shapely.contains_xy(filled(finding.outline), points)]
         points = points if len(points) else np.array(finding.outline[0], np.float64)
     return points[((np.arange(SAMPLES) + 0.5) * len(points) / SAMPLES).astype(int)]

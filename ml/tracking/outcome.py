@@ -22,7 +22,9 @@ PICTURE_PX = 1600
 
 
 class Outcome:
-    def __init__(self, photos: tuple[Photo, Photo], results: tuple[Result, Result], alignment: Alignment) -> None:
+    def __init__(
+        self, photos: tuple[Photo, Photo], results: tuple[Result, Result], alignment: Alignment
+    ) -> None:
         self._photos, self._results, self._alignment = photos, results, alignment
         self._compared = compare(*photos, results[0].findings, results[1].findings, alignment)
 
@@ -30,12 +32,16 @@ class Outcome:
         """`scale` is the earlier photo's. Without it, one that either photo carries is used."""
         (before, _), (earlier, later) = self._photos, self._results
         scale = scale or earlier.scale
-        scale = scale or (later.scale and inherit(later.scale, self._alignment, (before.width, before.height)))
+        scale = scale or (
+            later.scale and inherit(later.scale, self._alignment, (before.width, before.height))
+        )
         return {
             "same_place": True,
             "scale": scale and scale.as_json(),
             "usable": [each.quality.usable for each in self._results],
-            "changes": [self._place(each) | self._change(each, scale) for each in self._compared if each.change],
+            "changes": [
+                self._place(each) | self._change(each, scale) for each in self._compared if each.change
+            ],
             "not_compared": [self._place(each) for each in self._compared if not each.change],
         }
 
@@ -71,8 +77,14 @@ class Outcome:
         """The surface that both show, from the later viewpoint, with each defect's status."""
         before, after = self._photos
         shared = self._alignment.there(self._alignment.grid.places()[self._alignment.agrees.ravel()])
-        pad = 2 * self._alignment.grid.step * float(np.median(self._alignment.zoom(self._alignment.grid.places())))
-        corners = np.array([shared.min(axis=0) - pad, shared.max(axis=0) + pad]).clip(0, (after.width - 1, after.height - 1))
+        pad = (
+            2
+            * self._alignment.grid.step
+            * float(np.median(self._alignment.zoom(self._alignment.grid.places())))
+        )
+        corners = np.array([shared.min(axis=0) - pad, shared.max(axis=0) + pad]).clip(
+            0, (after.width - 1, after.height - 1)
+        )
         window = Window.around(corners, max(1, float(np.ptp(corners, axis=0).max()) / PICTURE_PX))
         views = [pictures.view(before, window, self._alignment.reversed()), pictures.view(after, window)]
         for side, pixels in enumerate(views):
@@ -81,7 +93,10 @@ class Outcome:
                 findings = self._findings(defect)[side]
                 for index, finding in enumerate(findings if defect.change else ()):
                     rings = [np.array(ring, np.float64) for ring in finding.outline]
-                    rings = [window.from_photo(r if side else self._alignment.there(r)).clip(-1e4, 1e4) for r in rings]
+                    rings = [
+                        window.from_photo(r if side else self._alignment.there(r)).clip(-1e4, 1e4)
+                        for r in rings
+                    ]
                     shown = replace(finding, outline=[ring.tolist() for ring in rings], max_width_at=None)
                     if defect.change and not index:
                         moved.insert(0, shown)
@@ -89,7 +104,9 @@ class Outcome:
                     else:
                         moved.append(shown)
                 if side and defect.marks:
-                    pictures.highlight(pixels, window, defect.marks, lines=self._place(defect)["kind"] == "crack")
+                    pictures.highlight(
+                        pixels, window, defect.marks, lines=self._place(defect)["kind"] == "crack"
+                    )
             views[side] = overlay.draw(pixels, moved, labels, 1, 1200)
         return pictures.side_by_side(*views)
 

@@ -30,13 +30,20 @@ def view(photo: Photo, window: Window, alignment: Alignment | None = None) -> Rg
     return pixels
 
 
-def highlight(pixels: Rgb, window: Window, marks: Sequence[Sequence[Sequence[float]]], *, lines: bool) -> None:
+def highlight(
+    pixels: Rgb, window: Window, marks: Sequence[Sequence[Sequence[float]]], *, lines: bool
+) -> None:
     """Growth is ringed and not painted, so that it can still be seen."""
     paths = [window.from_photo(np.array(mark)).round().astype(np.int32) for mark in marks]
     if lines:
         band = cv2.polylines(np.zeros(pixels.shape[:2], np.uint8), paths, False, 1, 18)
         paths = list(cv2.findContours(band, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])
     cv2.polylines(pixels, paths, True, GROWTH_COLOUR, 2, cv2.LINE_AA)
+
+
+def encircle(pixels: Rgb, window: Window, rings: Sequence[Sequence[Sequence[float]]]) -> None:
+    paths = [window.from_photo(np.array(ring)).round().astype(np.int32) for ring in rings]
+    cv2.polylines(pixels, paths, True, (255, 255, 255), 1, cv2.LINE_AA)
 
 
 def side_by_side(before: Rgb, after: Rgb) -> Rgb:

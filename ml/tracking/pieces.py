@@ -51,7 +51,10 @@ def ridges(levels: Plane, width: float) -> Plane:
 class Piece:
     def __init__(self, views: Views, window: Window, line: Points, width: float) -> None:
         """`line` is the whole crack, in the window's pixels."""
-        (ours, inside), (theirs, also_inside) = cut(views.here, window), cut(views.there, window, views.alignment)
+        (ours, inside), (theirs, also_inside) = (
+            cut(views.here, window),
+            cut(views.there, window, views.alignment),
+        )
         ours, theirs = texture.grey(ours), texture.grey(theirs)
         self._width, self._clear_px, self._gain = width, round(width + 5), views.alignment.gain
         near = np.zeros(ours.shape, np.uint8)
@@ -59,17 +62,22 @@ class Piece:
         both = cv2.erode((inside & also_inside).view(np.uint8), np.ones((9, 9), np.uint8)) > 0
         self._beside = both & (near == 0)
         our_pattern, their_pattern = (texture.pattern(texture.detail(each)) * both for each in (ours, theirs))
-        move, fit, next_best = texture.offset(our_pattern[SEARCH_PX:-SEARCH_PX, SEARCH_PX:-SEARCH_PX], their_pattern)
+        move, fit, next_best = texture.offset(
+            our_pattern[SEARCH_PX:-SEARCH_PX, SEARCH_PX:-SEARCH_PX], their_pattern
+        )
         if fit > max(0.15, 1.3 * next_best):
             shift, size = np.column_stack([np.eye(2), -move]), theirs.shape[::-1]
-            theirs = cv2.warpAffine(theirs, shift, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+            theirs = cv2.warpAffine(
+                theirs, shift, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+            )
         self._levels = [texture.logs(ours), texture.logs(theirs)]
         # Without the crack, whose darkness would leak into any smoothing of the surface beside it.
         weights = self._beside.astype(np.float32)
         side = (2 * self._clear_px + 7,) * 2
         spread = cv2.blur(weights, side) + 1e-4
         self._surfaces = [
-            np.where(self._beside, each, (cv2.blur(each * weights, side) + 1e-4 * each) / spread) for each in self._levels
+            np.where(self._beside, each, (cv2.blur(each * weights, side) + 1e-4 * each) / spread)
+            for each in self._levels
         ]
         if np.count_nonzero(self._beside) > 200:
             self._soften_the_sharper()
@@ -113,7 +121,9 @@ class Piece:
 
         def depths(levels: Plane, offsets: Plane) -> Plane:
             fine = texture.blur(levels, max(0.8, self._width / 3))
-            return RIDGE_SHARE * np.hstack([across(fine, offsets + side) - across(fine, offsets) for side in aside])
+            return RIDGE_SHARE * np.hstack(
+                [across(fine, offsets + side) - across(fine, offsets) for side in aside]
+            )
 
         marks, marks_there = (ridges(each, self._width) for each in self._surfaces)
         marks_there *= self._gain
@@ -133,7 +143,7 @@ class Piece:
         )
 
     def _survival(self, ours: Plane, theirs: Plane, darkness: Values) -> tuple[Values, float]:
-        """A camera's noise reduction, or other light, wipes out faint marks. The surface's own tell how far."""
+        """Noise reduction, or other light, wipes out faint marks. The surface's own tell how far."""
         if np.count_nonzero(self._beside) < 200:
             return np.ones_like(darkness), 0
         ours, theirs = ours[self._beside], theirs[self._beside]
@@ -151,9 +161,13 @@ def _widths(*profiles: Plane) -> Plane:
     """
     darknesses = []
     for levels in profiles:
-        left, right = (np.median(side, axis=1, keepdims=True) for side in (levels[:, :FLANK_PX], levels[:, -FLANK_PX:]))
+        left, right = (
+            np.median(side, axis=1, keepdims=True) for side in (levels[:, :FLANK_PX], levels[:, -FLANK_PX:])
+        )
         inner = levels[:, FLANK_PX:-FLANK_PX]
-        surface = left + (right - left) * ((np.arange(inner.shape[1]) - inner.shape[1] // 2) / 4 + 0.5).clip(0, 1)
+        surface = left + (right - left) * ((np.arange(inner.shape[1]) - inner.shape[1] // 2) / 4 + 0.5).clip(
+            0, 1
+        )
         darknesses.append(uniform_filter1d(1 - np.exp(texture.GAMMA * (inner - surface)), 3, axis=0))
     depth = np.maximum(np.mean([each.max(axis=1) for each in darknesses], axis=0), OPEN_DEPTH)[:, None]
     return np.column_stack([(each / depth).clip(0, 1).sum(axis=1) for each in darknesses])

@@ -52,7 +52,9 @@ def _best_way(gains: Plane) -> list[int]:
     middle = gains.shape[1] // 2
     totals[0, middle - 4 : middle + 5] = 0
     for row in range(1, len(gains)):
-        totals[row] = gains[row] + np.maximum(totals[row - 1], maximum_filter1d(totals[row - 1], 3) - TURN_COST)
+        totals[row] = gains[row] + np.maximum(
+            totals[row - 1], maximum_filter1d(totals[row - 1], 3) - TURN_COST
+        )
         if totals[row].max() < totals[:row].max() - 8:
             break
     row, column = np.unravel_index(totals.argmax(), totals.shape)

@@ -16,7 +16,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("before", type=FILE)
 @click.argument("after", type=FILE)
 @click.option("--mm-per-px", type=float, help="The scale of BEFORE.")
-@click.option("--picture", "--out", type=FILE, help="Write both, aligned and side by side, to a .jpg or .png.")
+@click.option(
+    "--picture", "--out", type=FILE, help="Write both, aligned and side by side, to a .jpg or .png."
+)
 @click.option("--model", "models", type=FOLDER, multiple=True, help="A model from `soffit train`.")
 @click.option("--device", help="Run on PyTorch with this device (cpu, cuda) instead of ONNX Runtime.")
 def compare(

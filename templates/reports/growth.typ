@@ -21,7 +21,7 @@
       #block(above: 5pt, grid(
         columns: (1fr, 1fr),
         gutter: 3pt,
-        ..("before", "marked").map(side => image("change-" + str(index) + "-" + side + ".jpg", width: 100%, alt: each.label)),
+        ..("before-marked", "after-marked").map(side => image("change-" + str(index) + "-" + side + ".jpg", width: 100%, alt: each.label)),
         small(each.since), small(growth.day),
       ))
     ]

@@ -19,7 +19,9 @@ def test_from_a_register_to_a_budget_line(page):
     expect(count).to_have_text("31 structures · 1 unplaced")
     expect(rows.first).to_contain_text("Bridge <i>0</i>")
 
-    for moves in [page.get_by_role("button", name="Zoom out")] * 4 + [page.locator(".cluster[title*=poor]").first]:
+    for moves in [page.get_by_role("button", name="Zoom out")] * 4 + [
+        page.locator(".cluster[title*=poor]").first
+    ]:
         address = page.url
         moves.click()
         expect(page).not_to_have_url(address)  # It changes when the map has come to rest.

@@ -59,10 +59,14 @@ def statuses(photo):
 
 def rule(client, photo, **said):
     ids = [each.pk for each in Change.objects.filter(survey=photo.survey)]
-    return client.post(reverse("api-rulings", args=[photo.survey_id]), {"changes": ids, **said}, format="json")
+    return client.post(
+        reverse("api-rulings", args=[photo.survey_id]), {"changes": ids, **said}, format="json"
+    )
 
 
-def test_growth_keeps_the_label_and_reaches_every_place(cast, visit, inspector, settings, django_capture_on_commit_callbacks):
+def test_growth_keeps_the_label_and_reaches_every_place(
+    cast, visit, inspector, settings, django_capture_on_commit_callbacks
+):
     settings.SENDS_EMAIL, cast.engineer.email = True, "engineer@example.org"
     cast.engineer.save()
     Portfolio.objects.update(mails_growth=True)
@@ -74,7 +78,10 @@ def test_growth_keeps_the_label_and_reaches_every_place(cast, visit, inspector, 
     assert (second.calibration.source, second.calibration.inherited_from) == ("inherited", first.calibration)
 
     defects = inspector.get(reverse("api-defect-list")).data["results"]
-    assert [(each["label"], each["status"], len(each["findings"])) for each in defects] == [("C-001", "grown", 2), (new, "new", 1)]
+    assert [(each["label"], each["status"], len(each["findings"])) for each in defects] == [
+        ("C-001", "grown", 2),
+        (new, "new", 1),
+    ]
     assert defects[0]["changes"][0]["length_change_mm"] == pytest.approx(30, abs=5)
     assert inspector.get(reverse("api-defect-list"), {"status": "new"}).data["count"] == 1
     for query, count in (({"growing": "true"}, 1), ({"grew_in": 2026}, 1), ({"grew_in": 2024}, 0)):
@@ -85,10 +92,17 @@ def test_growth_keeps_the_label_and_reaches_every_place(cast, visit, inspector, 
     assert sent.to == ["engineer@example.org"] and "C-001: Grown. Length +" in sent.body
 
     report = text_of(inspector.get(reverse("api-report", args=[second.survey_id])).getvalue())
-    assert "Since the last survey: 1 new, 1 grown." in report and "C-001: grown. What is new is ringed." in report
+    assert (
+        "Since the last survey: 1 new, 1 grown." in report
+        and "C-001: grown. What is new is ringed." in report
+    )
     change = Change.objects.get(status="grown")
     before, after = (
-        np.asarray(Image.open(io.BytesIO(inspector.get(reverse("change-picture", args=[change.pk, "close", side])).content)).convert("L"))
+        np.asarray(
+            Image.open(
+                io.BytesIO(inspector.get(reverse("change-picture", args=[change.pk, "close", side])).content)
+            ).convert("L")
+        )
         for side in ("before", "after")
     )
     assert np.corrcoef(before[:200, :200].ravel(), after[:200, :200].ravel())[0, 1] > 0.5
@@ -104,7 +118,9 @@ def test_a_survey_entered_late_lands_in_its_place_and_gives_a_rate(visit, inspec
     ]
     defect = last.findings.get().defect
     history = inspector.get(reverse("api-defect-detail", args=[defect.pk])).data["history"]
-    assert history["max_width_mm"]["per_year"] == pytest.approx(0.085, abs=history["max_width_mm"]["per_year_error"])
+    assert history["max_width_mm"]["per_year"] == pytest.approx(
+        0.085, abs=history["max_width_mm"]["per_year_error"]
+    )
     assert history["length_mm"]["per_year"] == pytest.approx(5.7, abs=1)
     ahead = history["extrapolation"]
     assert ahead["state"] == 3 and date(2026, 5, 4) <= ahead["earliest"] < date(2029, 5, 1) < ahead["latest"]
@@ -119,7 +135,11 @@ def test_cracks_that_join_keep_their_history(cast, visit, inspector):
     younger = first.findings.get(defect__number=2).defect
     action = Action.objects.create(structure=cast.structure, defect=younger, title="Seal")
     second = visit(2026, wall(upper=WHOLE, lower=WHOLE, bridge=WHOLE))
-    assert (labels(first), labels(second), statuses(second)) == (["C-001", "C-002"], ["C-001"], {"C-001": "grown"})
+    assert (labels(first), labels(second), statuses(second)) == (
+        ["C-001", "C-002"],
+        ["C-001"],
+        {"C-001": "grown"},
+    )
     action.refresh_from_db()
     assert str(action.defect) == "C-001"
     assert "It includes C-002" in inspector.get(younger.get_absolute_url(), follow=True).text
@@ -196,8 +216,14 @@ def test_points_by_hand_link_findings_on_a_repainted_wall(visit, inspector, work
     second = visit(2026, (surface(600, 800, 7) * cracks).astype(np.uint8))
     assert statuses(second) == {"C-001": "not_seen"}
     corners = np.array([[200, 130], [600, 130], [600, 450], [200, 450]], float)
-    said = {"first": second.pk, "second": first.pk, "points": np.hstack([viewpoint(2026).seen(corners), corners]).tolist()}
-    assert "four pairs" in str(inspector.post(reverse("api-pair-list"), said | {"points": said["points"][:3]}, format="json").data)
+    said = {
+        "first": second.pk,
+        "second": first.pk,
+        "points": np.hstack([viewpoint(2026).seen(corners), corners]).tolist(),
+    }
+    assert "four pairs" in str(
+        inspector.post(reverse("api-pair-list"), said | {"points": said["points"][:3]}, format="json").data
+    )
     assert inspector.post(reverse("api-pair-list"), said, format="json").status_code == 202
     work()
     assert labels(second) == ["C-001"] and statuses(second)["C-001"] in ("", "unchanged")
@@ -211,7 +237,9 @@ def test_a_signed_survey_keeps_its_labels_and_takes_no_ruling(cast, visit, inspe
     assert labels(signed) == labels(earlier) == ["C-002"]
     assert statuses(signed) == {"C-001": "not_seen", "C-002": "grown"}
     assert "is signed" in str(rule(inspector, signed).data)
-    refused = inspector.post(reverse("api-link", args=[signed.findings.get().pk]), {"defect": None}, format="json")
+    refused = inspector.post(
+        reverse("api-link", args=[signed.findings.get().pk]), {"defect": None}, format="json"
+    )
     assert "is signed" in str(refused.data)
 
 
@@ -226,8 +254,13 @@ def test_signing_waits_for_the_comparison_which_goes_on_in_slices(cast, visit, m
     assert slices > 2 and statuses(second) == {"C-001": "unchanged"}
 
 
-@pytest.mark.parametrize(("units", "typed", "celsius"), [("metric", "-3,5 °C", -3.5), ("us", "41", 5), ("us", "5c", 5)])
+@pytest.mark.parametrize(
+    ("units", "typed", "celsius"), [("metric", "-3,5 °C", -3.5), ("us", "41", 5), ("us", "5c", 5)]
+)
 def test_the_weather_is_typed_in_the_portfolios_units(cast, inspector, units, typed, celsius):
     Portfolio.objects.update(units=units)
-    inspector.post(reverse("add-survey", args=[cast.structure.pk]), {"date": "2026-01-02", "temperature_c": typed, "surface": "wet"})
+    inspector.post(
+        reverse("add-survey", args=[cast.structure.pk]),
+        {"date": "2026-01-02", "temperature_c": typed, "surface": "wet"},
+    )
     assert Survey.objects.get(surface="wet").temperature_c == celsius

@@ -56,7 +56,8 @@ def test_the_same_card_on_two_walls_is_no_match(px_per_mm):
 
 def test_a_card_that_has_moved_does_not_mislead():
     first, second = (
-        synthetic.with_marker_card(wall(), np.array([[1.5, 0, left], [0, 1.5, 60], [0, 0, 1]])) for left in (40, 420)
+        synthetic.with_marker_card(wall(), np.array([[1.5, 0, left], [0, 1.5, 60], [0, 0, 1]]))
+        for left in (40, 420)
     )
     assert np.abs(aligned(first, second)[2].there(PLACES) - PLACES).max() < 1
 
@@ -74,9 +75,13 @@ def test_the_catalogue_ranks_the_same_wall_first():
 def test_points_by_hand_are_refined_and_bad_ones_refused():
     before, after = as_photo(wall()), as_photo(again(wall(), 1))
     corners = np.array([[250, 150], [600, 170], [580, 450], [230, 430]], float)
-    rough = np.hstack([corners, viewpoint(1).seen(corners) + [[2, -1], [-2, 1], [1, 2], [0, -2]]])
+    rough = np.hstack([corners, viewpoint(1).seen(corners) + np.array([[2, -1], [-2, 1], [1, 2], [0, -2]])])
     assert np.abs(register_by_hand(before, after, rough).there(PLACES) - viewpoint(1).seen(PLACES)).max() < 1
-    for bad in (rough[:3], np.hstack([corners, corners[[0, 2, 1, 3]]]), np.repeat([[1, 1, 1, 1]], 4, 0) * [[1], [2], [3], [4]]):
+    for bad in (
+        rough[:3],
+        np.hstack([corners, corners[[0, 2, 1, 3]]]),
+        np.repeat([[1, 1, 1, 1]], 4, 0) * [[1], [2], [3], [4]],
+    ):
         with pytest.raises(InputError, match="points"):
             register_by_hand(before, after, bad)
 
@@ -107,6 +112,11 @@ def test_width_alone_needs_confirming(changes):
     assert change.width_change == pytest.approx(1.5, abs=change.width_error)
 
 
+def test_a_hairline_that_opens_is_wider_and_no_longer(changes):
+    (change,) = changes(wall(upper=(1, 0.7)), again(wall(upper=(1, 5)), 2))
+    assert (change.status, change.is_larger) == ("grown", False)
+
+
 def test_a_crack_that_the_model_missed_is_not_new_and_one_that_was_absent_is(changes):
     found = changes(wall(upper=WHOLE), again(wall(upper=WHOLE, lower=WHOLE), 1), hide_earlier=True)
     assert sorted(each.status for each in found) == ["new", "unchanged"]
@@ -134,7 +144,9 @@ def test_the_edge_of_a_shadow_does_not_carry_a_crack_on(changes):
 
 def rusted(radius):
     patch = cv2.circle(np.zeros(SIZE[::-1], np.uint8), (400, 300), radius, 1, -1) > 0
-    return np.where(patch[..., None], surface(*SIZE[::-1], 4) * np.array([0.85, 0.45, 0.25]), wall()).astype(np.uint8)
+    return np.where(patch[..., None], surface(*SIZE[::-1], 4) * np.array([0.85, 0.45, 0.25]), wall()).astype(
+        np.uint8
+    )
 
 
 @pytest.mark.parametrize(("radius", "status"), [(80, "unchanged"), (90, "grown")])
@@ -153,12 +165,16 @@ def test_corrosion_is_judged_by_its_pixels_and_not_its_outline(radius, status):
 def run(tmp_path, before, after, *options):
     for name, content in (("a.jpg", before), ("b.jpg", after)):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else encode(content))
-    return CliRunner().invoke(main, ["compare", str(tmp_path / "a.jpg"), str(tmp_path / "b.jpg"), *map(str, options)])
+    return CliRunner().invoke(
+        main, ["compare", str(tmp_path / "a.jpg"), str(tmp_path / "b.jpg"), *map(str, options)]
+    )
 
 
 def test_the_command_prints_changes_and_draws_them(tmp_path):
     picture = tmp_path / "out" / "both.png"
-    result = run(tmp_path, wall(upper=(0.8, 3)), again(wall(upper=WHOLE), 1), "--mm-per-px", 0.5, "--picture", picture)
+    result = run(
+        tmp_path, wall(upper=(0.8, 3)), again(wall(upper=WHOLE), 1), "--mm-per-px", 0.5, "--picture", picture
+    )
     answer = json.loads(result.stdout)
     (change,) = answer["changes"]
     assert (result.exit_code, answer["same_place"], change["status"]) == (0, True, "grown")
@@ -170,7 +186,11 @@ def test_the_command_prints_changes_and_draws_them(tmp_path):
 
 def test_the_command_tells_another_place_from_a_bad_file(tmp_path):
     other = run(tmp_path, wall(upper=WHOLE), wall(1, upper=WHOLE))
-    assert (other.exit_code, json.loads(other.stdout)["same_place"], json.loads(other.stdout)["changes"]) == (0, False, [])
+    assert (other.exit_code, json.loads(other.stdout)["same_place"], json.loads(other.stdout)["changes"]) == (
+        0,
+        False,
+        [],
+    )
     bad = run(tmp_path, wall(), b"Pier 3")
     assert (bad.exit_code, bad.stdout) == (1, "") and "b.jpg: The file is not a readable" in bad.stderr
     assert run(tmp_path, wall(), wall(), "--picture", tmp_path / "a.jpg").exit_code == 2
