@@ -22,25 +22,28 @@ MEASURE = (
     "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
     "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
 )
-ENCODING = ["-r", "30", "-c:v", "libx264", "-preset", "veryfast", "-b:v", "12M", "-pix_fmt", "yuv420p"]
+CLIP_S = 8
+ENCODING = f"-t {CLIP_S} -s 1920x1080 -r 30 -c:v libx264 -preset veryfast -b:v 12M -pix_fmt yuv420p".split()
+LANE = ["--area", "0.42", "0.68", "0.58", "0.68", "0.8", "0.87", "0.2", "0.87"]
 
 
 def ffmpeg(*arguments: Any) -> None:
     subprocess.run(["ffmpeg", "-loglevel", "error", *map(str, arguments)], check=True)
 
 
-def measure(name: str, clip: Path, clip_s: float, loops: int) -> None:
+def measure(name: str, clip: Path, loops: int, *options: str) -> None:
     video = clip.with_stem(f"{clip.stem}-{loops}")
     ffmpeg("-stream_loop", loops - 1, "-i", clip, "-c", "copy", video)
-    command = [sys.executable, "-m", "soffit", "pavement", str(video), "--speed-kmh", "50"]
+    command = [sys.executable, "-m", "soffit", "pavement", str(video), "--speed-kmh", "50", *options]
     started = time.perf_counter()
     printed, used = subprocess.check_output([sys.executable, "-c", MEASURE, *command]).splitlines()
-    seconds, video_s, frames = time.perf_counter() - started, loops * clip_s, json.loads(printed)["frames"]
+    seconds, video_s, frames = time.perf_counter() - started, loops * CLIP_S, json.loads(printed)["frames"]
     cpu_s, peak_kb = map(float, used.split())
     report(
         name,
         video_s=video_s,
         frames=len(frames),
+        untyped=sum(frame["kind"] is None for frame in frames),
         cracked=sum(frame["kind"] not in (None, "normal") for frame in frames),
         times_real_time=video_s / seconds,
         cpu_s_per_video_s=cpu_s / video_s,
@@ -56,29 +59,13 @@ def main(data: Path) -> None:
         report(file.name, points=len(track.rows), length_m=journey.length_m, first=track.rows[0][1:3])
     with TemporaryDirectory() as folder:
         sound, cracked = Path(folder, "sound.mp4"), Path(folder, "cracked.mp4")
-        ffmpeg(
-            "-i",
-            next((data / "pavement" / "video").glob("*.mp4")),
-            "-t",
-            8,
-            "-s",
-            "1920x1080",
-            *ENCODING,
-            sound,
-        )
+        ffmpeg("-i", next((data / "pavement" / "video").glob("*.mp4")), *ENCODING, sound)
         # The worst case: each frame that is kept is another picture of a damaged street.
-        pictures = [
-            "-framerate",
-            3,
-            "-pattern_type",
-            "glob",
-            "-i",
-            data / "pavement/frames/train/images/*.jpg",
-        ]
-        ffmpeg(*pictures, "-t", 8, "-s", "1920x1080", *ENCODING, cracked)
-        measure("highway", sound, 8, 8)
-        measure("highway", sound, 8, 32)
-        measure("damaged streets", cracked, 8, 8)
+        pictures = data / "pavement/frames/train/images/*.jpg"
+        ffmpeg("-framerate", 3, "-pattern_type", "glob", "-i", pictures, *ENCODING, cracked)
+        measure("highway", sound, 8, *LANE)
+        measure("highway", sound, 24, *LANE)
+        measure("damaged streets", cracked, 8, *LANE)
 
 
 if __name__ == "__main__":

@@ -78,17 +78,8 @@ class RoadFrameSerializer(serializers.ModelSerializer[Frame]):
     class Meta:
         model = Frame
         fields = [
-            *(
-                "id",
-                "run",
-                "source",
-                "file_time_s",
-                "time_s",
-                "chainage_m",
-                "direction",
-                "latitude",
-                "longitude",
-            ),
+            *("id", "run", "source", "file_time_s", "time_s"),
+            *("chainage_m", "direction", "latitude", "longitude"),
             *("kind", "found", "confidence", "problem", "corners", "cracks", *Frame.DECIDED),
         ]
 

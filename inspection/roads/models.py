@@ -1,4 +1,4 @@
-from datetime import date
+import datetime
 from typing import Any
 
 from django.conf import settings
@@ -90,7 +90,7 @@ class RoadRun(Job):
         ordering = ["-date", "-pk"]
 
     def __str__(self) -> str:
-        day: date = self.date
+        day: datetime.date = self.date
         return f"Lane {self.lane}, {day.day} {day:%B %Y}"
 
     def get_absolute_url(self) -> str:
@@ -108,6 +108,12 @@ class RoadRun(Job):
     @property
     def is_read(self) -> bool:
         return self.state == State.DONE
+
+    @property
+    def other_date(self) -> datetime.date | None:
+        """What its files say, unless a time zone could explain the difference."""
+        filmed = self.outcome.get("filmed_on") and datetime.date.fromisoformat(self.outcome["filmed_on"])
+        return filmed if filmed and abs(filmed - self.date).days > 1 else None
 
     def clean(self) -> None:
         try:

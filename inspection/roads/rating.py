@@ -91,7 +91,7 @@ def _choose_line(road: Road, runs: QuerySet[RoadRun]) -> None:
 
 
 def _place(road: Road, run: RoadRun) -> None:
-    from ml.pavement.planning import Plan, off_the_road
+    from ml.pavement.planning import Plan, off_the_road, without_road
 
     plan, area = Plan(**run.plan), run.area
     frames = Frame.objects.filter(run=run, file__archived_at=None)
@@ -121,9 +121,10 @@ def _place(road: Road, run: RoadRun) -> None:
             own, update_conflicts=True, unique_fields=["pk"], update_fields=Frame.PLACED
         )
     known = places.chainages_m[np.isfinite(places.chainages_m)]
+    roadless = without_road(frames.filter(problem="no_road").count(), len(rows))
     run.outcome |= {
         "reach_m": units.reach_m(known, run.spacing_m),
-        "notes": plan.notes + off_the_road(plan, times, places),
+        "notes": plan.notes + off_the_road(plan, times, places) + roadless,
         "frames": len(rows),
         "unplaced": len(rows) - len(known),
     }

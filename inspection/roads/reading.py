@@ -163,6 +163,7 @@ def _finish(run: RoadRun, plan: Plan, progress: Progress) -> None:
     outcome = {
         "model": _classifier().version,
         "positions_from": plan.basis,
+        "filmed_on": plan.day,
         "is_timed": plan.is_timed,
         "offset_s": round(plan.offset_s, 2) if plan.basis == "track" else None,
         "suggested_offset_s": suggest_offset(plan, progress.stood_s),

@@ -165,29 +165,20 @@ def _plates(results: Results, units: str, folder: Path) -> list[Row]:
             cracks = frame.cracks if frame.kind in CRACKED else []
             drawn = with_cracks(read_photo(file, max_side_px=900).pixels, RoadArea(frame.corners), cracks)
             (folder / f"{frame.pk}.jpg").write_bytes(to_jpeg(drawn))
-            marks = [
-                name
-                for name, has in (
-                    ("pothole", frame.pothole_m2),
-                    ("patch", frame.patch_m2),
-                    ("rutting", frame.rutting),
-                )
-                if has
-            ]
-            words = ", ".join([str(frame.kind), *marks]).capitalize()
-            by = "inspector" if frame.corrected else "model, unchecked"
-            plates.append(
-                {
-                    "file": f"{frame.pk}.jpg",
-                    "where": wording.chainage(frame.chainage_m or 0, units),
-                    "words": f"{words} ({by})",
-                }
-            )
+            where = wording.chainage(frame.chainage_m or 0, units)
+            plates.append({"file": f"{frame.pk}.jpg", "where": where, "words": _caption(frame)})
     return plates
 
 
+def _caption(frame: Frame) -> str:
+    sizes = {"pothole": frame.pothole_m2, "patch": frame.patch_m2, "rutting": frame.rutting}
+    marks = ", ".join(name for name, size in sizes.items() if size)
+    by = "inspector" if frame.corrected else "model, unchecked"
+    return f"{str(frame.kind).capitalize()} ({by})" + f"; {marks} (inspector)" * bool(marks)
+
+
 def _urgency(row: Row) -> tuple[bool, float]:
-    return row["level"] != "heavy", -row["cracked_share"]
+    return row["level"] != "heavy", -(row["cracked_share"] or 0)
 
 
 def _interest(frame: Frame) -> tuple[Any, ...]:

@@ -42,6 +42,16 @@ def distance(metres: float, units: str) -> str:
     return show(metres / 1000, "km", units, 2) if metres >= 1000 else show(metres, "m", units, 0)
 
 
+def heavy_distress(stretches: list[list[float]], units: str) -> str:
+    """A road's reason for being on the worklist, with the longest of its stretches."""
+    longest = sorted(stretches, key=lambda ends: ends[0] - ends[1])[:1]
+    where = "".join(f": {stretch(start, end, units)}" for start, end in longest)
+    more = f" and {len(stretches) - 1:,} more" * (len(stretches) > 1)
+    return (
+        f"{distance(sum(end - start for start, end in stretches), units)} of heavy road distress{where}{more}"
+    )
+
+
 def parse_chainage(typed: Any, units: str) -> float:
     """Metres, from kilometres (miles in US units), a number with its own unit, or a form such as K12+300."""
     text = str(typed).strip().lower()
@@ -107,7 +117,8 @@ def level_rule(is_calibrated: bool) -> str:
         return f"{cracked:.0%} of frames cracked, {networked:.0%} block or alligator{by_index}"
 
     return (
-        f"Heavy: from {limits('heavy')}, or a pothole in 100 m. Moderate: from {limits('moderate')}, or rutting. "
+        f"Heavy: from {limits('heavy')}, or a pothole in 100 m. "
+        f"Moderate: from {limits('moderate')}, or rutting. "
         "These levels sort the road for attention; they are not a standard's rating."
     )
 
@@ -128,5 +139,5 @@ def cautions(run: RoadRun, totals: Row | None) -> list[str]:
     return found
 
 
-def _counted(count: int, noun: str, ending: str) -> str:
+def _counted(count: int | None, noun: str, ending: str) -> str:
     return f"{count:,} {noun}{ending * (count > 1)}" if count else ""

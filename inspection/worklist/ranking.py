@@ -17,7 +17,7 @@ from assets.index.table import Column, code
 from assets.models import Condition, Portfolio, Structure
 from inspection.models import Action, Priorities
 from inspection.roads.models import Road
-from inspection.roads.wording import distance
+from inspection.roads.wording import heavy_distress
 from inspection.worklist.factors import FACTORS, Facts
 
 
@@ -75,8 +75,8 @@ class Worklist:
         table = owned.table
         action, cents = self._from_actions(table.id[owned.rows])
 
-        heavy = Road.objects.filter(structure__portfolio=portfolio, heavy_m__gt=0)
-        self._heavy_m = dict(heavy.values_list("pk", "heavy_m"))
+        self._heavy = Road.objects.filter(structure__portfolio=portfolio, heavy_m__gt=0)
+        self._heavy_ids = list(self._heavy.values_list("pk", flat=True))
         everyone = self._facts(owned.rows, action)
         needs = [
             FACTORS[name].share(everyone)
@@ -117,10 +117,11 @@ class Worklist:
         actions = defaultdict(list)
         for action in Action.objects.unfinished().filter(structure__in=structures):
             actions[action.structure_id].append(action)
+        heavy = dict(self._heavy.filter(structure__in=structures).values_list("pk", "heavy"))
         items = []
         for index, (place, structure) in enumerate(zip(places.tolist(), structures, strict=True)):
             reasons = [
-                Reason(name, _wording(name, structure, self._heavy_m), int(points[index]))
+                Reason(name, _wording(name, structure, heavy), int(points[index]))
                 for name, points in earned.items()
                 if points[index]
             ]
@@ -144,7 +145,7 @@ class Worklist:
         return items
 
     def _facts(self, rows: Column, action: Column) -> Facts:
-        return Facts(self._owned.table, rows, action, list(self._heavy_m))
+        return Facts(self._owned.table, rows, action, self._heavy_ids)
 
     def _points(self, facts: Facts) -> dict[str, Column]:
         return {
@@ -170,9 +171,9 @@ def _money(cents: float) -> Decimal:
     return Decimal(int(cents)).scaleb(-2)
 
 
-def _wording(factor: str, structure: Structure, heavy_m: dict[int, float]) -> str:
+def _wording(factor: str, structure: Structure, heavy: dict[int, list[list[float]]]) -> str:
     if factor == "heavy_road":
-        return f"{distance(heavy_m[structure.pk], structure.portfolio.units)} of heavy road distress"
+        return heavy_distress(heavy.get(structure.pk, []), structure.portfolio.units)
     if factor == "traffic":
         return f"{structure.traffic or 0:,} vehicles a day"
     if factor == "detour":

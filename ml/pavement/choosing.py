@@ -46,6 +46,7 @@ class Chooser:
         self._glance: Plane | None = None
         self._look_s = self._retry_s = 0.0
         self._failed_slot: float | None = None
+        self._repeated_slot: float | None = None
         self._passed_sharpness = np.inf
 
     def frames(
@@ -91,11 +92,12 @@ class Chooser:
             self._glance, self._look_s = texture, (time_s // stops.LOOK_EVERY_S + 1) * stops.LOOK_EVERY_S
 
     def _serves(self, frame: Frame, area: RoadArea, texture: Plane) -> bool:
-        """For its length of road. If it is unusable, the next frames of that length are tried."""
+        """For its length of road. If it is unusable or a repeat, later frames of that length are tried."""
         slot, progress = self._slot(frame.time_s), self.progress
         is_same = self._kept is not None and stops.is_same(self._kept, texture)
         if is_same and self._plan.may_be_standing(self._start_s + frame.time_s):
-            progress.slot, progress.repeats = slot, progress.repeats + 1
+            progress.repeats += slot != self._repeated_slot
+            self._repeated_slot, self._retry_s = slot, self._look_s
             return False
         if badly_lit(frame.pixels, area) or self._is_blurred(frame.pixels):
             self._failed_slot, self._retry_s = slot, frame.time_s + RETRY_EVERY_S

@@ -21,9 +21,9 @@ from ml.pavement.relief import relief
 ONE_WINDOW_ASPECT = 1.55
 LARGEST_WINDOW = 0.36  # Of a whole frame's shorter side: little more than the training windows'.
 SMALLEST_WINDOW = 0.12  # Of the area's longer side, which bounds the work.
-STEP = 0.55  # Of a window.
+STEP = 0.75  # Of a window.
 MIN_INSIDE = 0.45
-SECOND_LOOK_FROM = 0.3  # A window with this chance of cracks is also seen mirrored.
+SECOND_LOOK_FROM = 0.75  # One of a frame's windows with this chance of cracks is also seen mirrored.
 _NOT_ROAD, _ALL = len(KINDS), (slice(None), slice(None))
 
 
@@ -89,15 +89,21 @@ class Classifier:
         places = _places(grey.shape, math.inf if area.is_whole else LARGEST_WINDOW * min(pixels.shape[:2]))
         shares = [inside[place][::4, ::4].mean() for place in places]
         return [
-            self._look(grey, inside, place)
+            self._look(grey, inside, place, SECOND_LOOK_FROM * (len(places) > 1))
             for place, share in zip(places, shares, strict=True)
             if share >= min(MIN_INSIDE, max(shares))
         ]
 
-    def _look(self, grey: Plane, inside: Plane | None = None, place: tuple[slice, slice] = _ALL) -> Window:
+    def _look(
+        self,
+        grey: Plane,
+        inside: Plane | None = None,
+        place: tuple[slice, slice] = _ALL,
+        again_from: float = 1,
+    ) -> Window:
         seen = relief(grey[place], None if inside is None else inside[place])
         logits = self._engine.logits(seen)
-        if _softmax(logits[:-1, 0, 0])[: len(CRACKED)].sum() > SECOND_LOOK_FROM:
+        if _softmax(logits[:-1, 0, 0])[: len(CRACKED)].sum() > again_from:
             logits = (logits + self._engine.logits(cv2.flip(seen, 1))[..., ::-1]) / 2
         return Window(place, _softmax(logits[:-1, 0, 0]), 1 / (1 + np.exp(-logits[-1].clip(-20, 20))))
 

@@ -19,7 +19,7 @@ class Journey:
     """From rows of time in seconds, latitude, longitude and segment, in order of time."""
 
     def __init__(self, rows: Any) -> None:
-        self.times, self._north, east, segments = np.asarray(rows, float).reshape(-1, 4).T
+        self.times, self._north, east, segments = np.asarray(rows, float).reshape(-1, 4).T.copy()
         self._east = np.unwrap(east, period=360)
         steps_m = np.asarray(WGS84.line_lengths(east, self._north))
         steps_s, is_break = np.diff(self.times), np.diff(segments) != 0

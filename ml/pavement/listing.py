@@ -8,7 +8,7 @@ import numpy as np
 from ml.pavement import damage, units
 from ml.pavement.alignment import Alignment
 from ml.pavement.area import RoadArea
-from ml.pavement.planning import Plan, off_the_road
+from ml.pavement.planning import Plan, off_the_road, without_road
 from ml.pavement.reading import Seen
 
 
@@ -49,6 +49,8 @@ def results(
             samples.append(units.Sample(at_m, direction, each.found["kind"] or "", *sizes))
     reach = units.reach_m((sample.chainage_m for sample in samples), spacing_m)
     found = units.units(samples, area, reach, (road.start_m, road.end_m) if road else None)
+    notes = plan.notes + (off_the_road(plan, times, places) if road else [])
+    notes += without_road(sum(frame["problem"] == "no_road" for frame in frames), len(frames))
     track = None
     if journey := plan.journey:
         track = {"points": len(journey.times), "length_m": round(journey.length_m, 1)}
@@ -60,7 +62,7 @@ def results(
         "scope": "cracking_only",
         "positions_from": plan.basis,
         "track": track,
-        "notes": plan.notes + (off_the_road(plan, times, places) if road else []),
+        "notes": notes,
         "problems": plan.problems,
     }
 

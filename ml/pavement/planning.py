@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from itertools import groupby
@@ -15,7 +15,7 @@ from ml.arrays import Points, Values
 from ml.pavement.alignment import Alignment
 from ml.pavement.journey import Journey
 from ml.pavement.sources import Source, Track
-from ml.pavement.steady import MAX_SPEED_KMH, Steady
+from ml.pavement.steady import MAX_DRIVE_KM, MAX_SPEED_KMH, Steady
 
 CLOCK_SLACK_S = 2  # Clocks count whole seconds: clips this close follow each other.
 ZONE_STEP_S, MAX_ZONE_S = 1800, 14 * 3600
@@ -42,6 +42,7 @@ class Plan:
     rows: list[list[float]] = field(default_factory=list)  # Of the journey.
     offset_s: float = 0  # The track's time when the first file starts.
     steady: list[float] = field(default_factory=list)  # Start, metres a second with a sign, and seconds.
+    day: str | None = None  # By the track's clock, in UTC, or else by the camera's.
     notes: list[str] = field(default_factory=list)  # What was assumed.
     problems: list[str] = field(default_factory=list)
 
@@ -62,8 +63,9 @@ class Plan:
         return -1 - time_s // 1 if np.isnan(metres) else metres // length_m
 
     def may_be_standing(self, time_s: float) -> bool:
-        at, journey = np.array([time_s + self.offset_s]), self.journey
-        return not journey or any(journey.speeds_m_s(at, over_s)[0] < CRAWL_M_S for over_s in (2, 6))
+        """Also just before and after a halt, where a speed taken across the moment is too high."""
+        near, journey = time_s + self.offset_s + np.array([-1, 0, 1]), self.journey
+        return not journey or any(journey.speeds_m_s(near, over_s).min() < CRAWL_M_S for over_s in (2, 6))
 
     def ways(self) -> list[Points]:
         """Where it was while filming. The track may have begun at the depot."""
@@ -109,9 +111,8 @@ def plan_drive(
         notes = [
             "Positions are those that the pictures hold." + " The track does not cover them." * bool(tracks)
         ]
-        return Plan(
-            plan.starts_s, plan.duration_s, plan.is_timed, "pictures", _own_rows(plan, sources), notes=notes
-        )
+        rows = _own_rows(plan, sources)
+        return replace(plan, basis="pictures", rows=rows, offset_s=0, notes=notes, problems=[])
     if plan.basis == "none" and steady:
         _go_steadily(plan, steady)
     elif plan.basis == "none" and not plan.problems:
@@ -126,6 +127,12 @@ def off_the_road(plan: Plan, times: Values, places: Places) -> list[str]:
     astray = int((np.isfinite(plan.travelled_m(times)) & np.isnan(places.chainages_m)).sum())
     note = f"{astray:,} of the {len(times):,} frames are off the road's line or past its ends, so in no unit."
     return [note] if astray > 2 or 0 < astray == len(times) else []
+
+
+def without_road(count: int, frames: int) -> list[str]:
+    """A note, if the model saw no road in more than the odd frame."""
+    note = f"{count:,} of the {frames:,} frames show no road to the model, so it gave them no type."
+    return [f"{note} Check the road area."] if count > 0.1 * frames else []
 
 
 def _timeline(sources: Sequence[Source]) -> tuple[Plan, datetime | None]:
@@ -144,7 +151,7 @@ def _timeline(sources: Sequence[Source]) -> tuple[Plan, datetime | None]:
                 follows = lengths[index] and (number or abs(start_s - end_s) <= CLOCK_SLACK_S)
                 starts[index] = end_s if follows else start_s
                 end_s = starts[index] + lengths[index]
-        return Plan(starts, float(max(np.add(starts, lengths))), is_timed=True), began
+        return Plan(starts, float(max(np.add(starts, lengths))), is_timed=True, day=_day(began)), began
     end_s = 0.0
     for index in order:
         starts[index], end_s = end_s, end_s + (lengths[index] or 1)
@@ -190,6 +197,8 @@ def _follow(
             "The video holds no time, so it is taken to start with the track. Check the offset."
         )
     covered_s, whole_s = _overlap_s(plan, plan.offset_s), max(plan.duration_s, 1)
+    if first and covered_s:
+        plan.day = _day(first + timedelta(seconds=plan.offset_s))
     if not covered_s:
         plan.problems.append(_apart(plan, first, began if offset_s is None else None))
     elif covered_s < whole_s - max(3, 0.02 * whole_s):
@@ -275,7 +284,7 @@ def _go_steadily(plan: Plan, steady: Steady) -> None:
             f"From that start to that end would be {3.6 * speed:,.0f} km/h. Check their units."
         )
         return
-    until_s = min(plan.duration_s, abs(metres) / speed) if metres else plan.duration_s
+    until_s = abs(metres or 1000 * MAX_DRIVE_KM) / speed
     plan.basis, plan.steady = "steady", [steady.start_m, -speed if (metres or 0) < 0 else speed, until_s]
     pace = f"a steady {3.6 * speed:.0f} km/h ({speed / 0.44704:.0f} mph)" if plan.is_timed else "even spacing"
     plan.notes.append(f"There is no track: chainage is estimated from {pace}, and is only as good as that.")
@@ -297,6 +306,10 @@ def _is_increasing(times: Values, travelled: Values, chainages: Values) -> Value
 
 def _span(start: datetime, seconds: float) -> str:
     return f"{start:%Y-%m-%d %H:%M:%S} to {start + timedelta(seconds=seconds):%H:%M:%S}"
+
+
+def _day(moment: datetime) -> str:
+    return moment.date().isoformat()
 
 
 def _moment(clock: str) -> datetime:

@@ -18,6 +18,7 @@ SHARES = (0.2, 0.22, 0.1, 0.17, 0.25, 0.06)  # Of each kind, then of what is not
 DRAWN_SHARES = {"transverse": 0.25, "longitudinal": 0.25, "block": 0.45, "alligator": 0.25}
 CLUTTERED_SHARE = 0.25
 FRAME_SHARE = 0.3
+SMOOTHED_SHARE = 0.2  # Of sound road, with or without synthetic cracks.
 FORWARD_SOURCES = ("rddcz",)
 # As shares of a labelled frame's height.
 SCENERY_TO, ROAD_FROM, ROAD_TO = 0.58, 0.6, 0.9
@@ -49,7 +50,9 @@ class Sampler:
             grey = self._scenery(rng)
         elif rng.random() < DRAWN_SHARES.get(kind := KINDS[label], 0):
             sound, is_forward = self._real(rng, NORMAL, frame_share=0)  # A window may miss the road.
-            grey, mask = synthetic.add_cracks(rng, sound, kind, forward=is_forward)
+            grey, mask = synthetic.add_cracks(rng, _perhaps_smoothed(rng, sound), kind, forward=is_forward)
+        elif kind == NORMAL:
+            grey = _perhaps_smoothed(rng, self._real(rng, kind)[0])
         else:
             grey = self._real(rng, kind)[0]
         if rng.random() < CLUTTERED_SHARE:
@@ -121,6 +124,19 @@ def _jitter(rng: Generator, grey: Plane, least: float) -> Plane:
     flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
     source = resize(grey, size, size).astype(np.float32)
     return cv2.warpAffine(source, move, (WINDOW_PX, WINDOW_PX), flags=flags, borderMode=cv2.BORDER_REFLECT)
+
+
+def _perhaps_smoothed(rng: Generator, grey: Plane) -> Plane:
+    """Video codecs wipe the grain from asphalt, keep the edges of paint, and leave faint blocks."""
+    if rng.random() >= SMOOTHED_SHARE:
+        return grey
+    side = int(rng.uniform(0.5, 1) * WINDOW_PX)
+    small = resize(grey, side, side)
+    calm = cv2.bilateralFilter(cv2.bilateralFilter(small, 9, 18, 4), 9, 12, 4)
+    levels = (calm + rng.uniform(0, 0.3) * (small - calm)).clip(0, 255).astype(np.uint8)
+    coded = cv2.imencode(".jpg", levels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95))])[1]
+    decoded = np.asarray(cv2.imdecode(coded, cv2.IMREAD_GRAYSCALE), np.float32)
+    return cv2.resize(decoded, (WINDOW_PX, WINDOW_PX))
 
 
 def _reshoot(rng: Generator, grey: Plane) -> Plane:

@@ -2,6 +2,7 @@
 
 import io
 import json
+import mimetypes
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -43,8 +44,15 @@ def read_source(name: str, stream: io.BufferedIOBase) -> Source:
             duration_s = clip.duration_s or clip.measure_s()
         return Source(name, round(duration_s, 3), _written(recorded_at(stream)))
     file: Any = stream
-    with opened(file) as image:
-        tags = read_metadata(image, image.size)
+    try:
+        with opened(file) as image:
+            tags = read_metadata(image, image.size)
+    except InputError as error:
+        if (mimetypes.guess_type(name)[0] or "").startswith("image/"):
+            raise
+        raise InputError(
+            "The file is not an MP4, MOV, MKV, WebM or AVI video, a GPX or SRT track, or a readable picture."
+        ) from error
     return Source(name, None, _written(tags.taken_at), tags.latitude, tags.longitude)
 
 

@@ -14,8 +14,8 @@ from ml.pavement.examples import Example
 from ml.pavement.kinds import KINDS
 from ml.pavement.sampling import Sampler
 
-STEPS, BATCH, LEARNING_RATE = 2400, 16, 2e-3
-LAST_SHARE = 0.25  # Of the steps: they also learn from the validation pictures, at a lower rate.
+STEPS, BATCH, LEARNING_RATE = 2000, 16, 2e-3
+LAST_SHARE = 0.3  # Of the steps: they also learn from the validation pictures, at a lower rate.
 
 
 def train(data: Path, out: Path, steps: int | None, device: str) -> dict[str, Any]:

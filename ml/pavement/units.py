@@ -28,7 +28,7 @@ class Sample(NamedTuple):
 
     chainage_m: float
     direction: str  # increasing or decreasing
-    kind: str  # Empty if it could not be assessed: it is then only part of a gap.
+    kind: str  # Empty if it could not be typed: it is then part of a gap.
     traced_m: float = 0
     traced_m2: float = 0
     severity: str = ""
@@ -36,6 +36,11 @@ class Sample(NamedTuple):
     patch_m2: float = 0
     rutting: bool = False
     is_checked: bool = False
+
+    @property
+    def is_seen(self) -> bool:
+        """A frame that could not be typed still counts once an inspector has marked something in it."""
+        return bool(self.kind or self.pothole_m2 or self.patch_m2 or self.rutting)
 
 
 @dataclass
@@ -71,8 +76,6 @@ class Length:
     @property
     def level(self) -> str:
         """With under half of it seen, what was seen must reach a level even if all the rest is sound."""
-        if not self.frames:
-            return "not_rated"
         part = 1 if self.coverage >= MIN_SURVEYED else self.coverage
         cracked, networked = (part * (self.share(*kinds) or 0) for kinds in (CRACKED, NETWORKED))
         index = damage.index(part * (self.damaged_percent or 0))
@@ -87,6 +90,7 @@ class Length:
 
     def as_json(self) -> dict[str, Any]:
         percent, sums = self.damaged_percent, self.sums
+        is_checked = 0 < self.frames == sums.get("checked")
         index = None
         if percent is not None and self.coverage >= MIN_SURVEYED:
             index = {
@@ -101,11 +105,11 @@ class Length:
             "surveyed_m": round(self.surveyed_m, 1),
             "surveyed": self.surveyed,
             "level": self.level,
-            "scope": "all_distress" if 0 < self.frames == sums.get("checked") else "cracking_only",
+            "scope": "all_distress" if is_checked else "cracking_only",
             "frames": self.frames,
             "shares": {kind: _rounded(self.share(kind), 3) for kind in KINDS},
             "cracked_share": _rounded(self.share(*CRACKED), 3),
-            "marked": {name: int(sums.get(name, 0)) for name in EXTRAS},
+            "marked": {name: int(sums.get(name, 0)) or (0 if is_checked else None) for name in EXTRAS},
             "crack_length_m": _rounded(sums.get("length_m"), 1),
             "cracked_area_m2": _rounded(sums.get("area_m2"), 1),
             "untraced_frames": None if percent is None else int(sums["untraced"]),
@@ -131,16 +135,17 @@ def units(
         least, most = ends or (max(0, own[0].chainage_m - reach / 2), own[-1].chainage_m + reach / 2)
         inside: dict[float, list[Sample]] = defaultdict(list)
         for sample in own:
-            inside[min(sample.chainage_m, most - SLIVER_M) // UNIT_M] += [sample] if sample.kind else []
-        surveyed = _surveyed(np.array([sample.chainage_m for sample in own if sample.kind]), reach)
+            inside[min(sample.chainage_m, most - SLIVER_M) // UNIT_M].append(sample)
+        surveyed = _surveyed(np.array([sample.chainage_m for sample in own if sample.is_seen]), reach)
         for number in range(int(min(inside)), int(max(inside)) + 1):
             unit = Length(direction, max(least, number * UNIT_M), min(most, (number + 1) * UNIT_M))
-            if inside[number] and unit.end_m > unit.start_m:
+            if unit.end_m <= unit.start_m:
+                continue
+            if any(sample.is_seen for sample in inside[number]):
                 parts = surveyed.clip(unit.start_m, unit.end_m)
                 unit.surveyed = parts[parts[:, 1] > parts[:, 0]].round(1).tolist()
-                unit.sums = _sums(inside[number], area, unit.surveyed_m)
-            if unit.end_m > unit.start_m:
-                found.append(unit)
+                unit.sums = _sums([each for each in inside[number] if each.is_seen], area, unit.surveyed_m)
+            found.append(unit)
     return found
 
 
@@ -182,10 +187,11 @@ def _surveyed(chainages: Values, reach: float) -> Points:
 
 
 def _sums(samples: list[Sample], area: RoadArea | None, surveyed_m: float) -> dict[str, float]:
-    sums: dict[str, float] = dict(Counter(sample.kind for sample in samples))
+    typed = [sample for sample in samples if sample.kind]
+    sums: dict[str, float] = dict(Counter(sample.kind for sample in typed))
     sums |= {
-        "frames": len(samples),
-        "checked": sum(sample.is_checked for sample in samples),
+        "frames": len(typed),
+        "checked": sum(sample.is_checked for sample in typed),
         "pothole": sum(sample.pothole_m2 > 0 for sample in samples),
         "patch": sum(sample.patch_m2 > 0 for sample in samples),
         "rutting": sum(sample.rutting for sample in samples),

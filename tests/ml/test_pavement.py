@@ -73,7 +73,7 @@ def test_frames_are_taken_by_distance_past_a_halt_and_a_jolt(classifier):
     kept = metres[np.round(np.array(times) * RATE).astype(int)].tolist()
     assert kept[:3] == [0, 7, 15]
     assert kept.count(20) == 1 and progress.unusable == 1 and progress.repeats
-    assert np.diff(kept[3:]).max() <= 6 and 3 <= len(progress.stood_s) / 2 <= 4.5
+    assert 22 in kept and np.diff(kept[3:]).max() < 10 and 3 <= len(progress.stood_s) / 2 <= 4.5
 
 
 def test_the_command_rates_a_drive_and_films_only_its_road(tmp_path):

@@ -74,6 +74,11 @@ def test_a_cracked_frame_with_nothing_traced_does_not_count_as_sound():
     assert (figures["cracked_area_m2"], figures["untraced_frames"]) == (200, 20)
 
 
+def test_a_pothole_counts_in_a_frame_that_has_no_type():
+    (unit,) = units([Sample(50, "increasing", "", pothole_m2=0.2)], RoadArea(LANE, 4, 5), 5, (0, 100))
+    assert (unit.level, unit.as_json()["cracked_share"], unit.as_json()["index"]) == ("heavy", None, None)
+
+
 def test_gaps_are_not_surveyed_but_one_dropped_frame_is_no_gap():
     sound, bad = ["normal"], ["alligator"]
     found = rated(sound * 9 + [None] + sound * 14 + [None] * 48 + bad * 8 + sound * 14 + ["transverse"] * 6)

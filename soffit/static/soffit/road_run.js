@@ -18,9 +18,10 @@ export const setOffset = (typed) => change(() => call("PATCH", url, { offset_s: 
 const analyse = () => call("POST", `${url}analyse/`);
 
 document.addEventListener("click", ({ target }) => {
-  const { remove, plan, quantity, unit, setOffset: offset } = target.dataset;
+  const { date, remove, plan, quantity, unit, setOffset: offset } = target.dataset;
   if ("analyse" in target.dataset) change(analyse);
   if (offset !== undefined) setOffset(offset);
+  if (date) change(() => call("PATCH", url, { date }));
   if (remove && confirm("Remove this file from the drive?")) change(() => call("DELETE", remove));
   if (plan) {
     target.disabled = true;

@@ -47,7 +47,7 @@ function select(index, extend) {
 
 /** Shown at once, and taken back if the server refuses. `pairs` are a frame and its new values. */
 async function send(pairs, { isUndo = false } = {}) {
-  const before = pairs.map(([frame, values]) => [frame, Object.fromEntries(Object.keys(values).map((name) => [name, frame[name]]))]);
+  const before = pairs.map(([frame, values]) => [frame, Object.fromEntries(["corrected", ...Object.keys(values)].map((name) => [name, frame[name]]))]);
   const apply = (each) => each.forEach(([frame, values]) => draw(Object.assign(frame, values)));
   apply(pairs);
   if (!isUndo) undoable.push(before);

@@ -43,7 +43,7 @@ def test_a_bad_stretch_reaches_the_map_and_the_worklist_until_a_later_drive_clea
         (200, "light", None),
     ]
     (item,) = inspector.get("/api/v1/worklist/").data["results"]
-    assert item["reasons"][0]["text"] == "100 m of heavy road distress"
+    assert item["reasons"][0]["text"] == "100 m of heavy road distress: km 0.100 to 0.200"
     drawn = {each["tone"]: each["parts"] for each in inspector.get("/map/roads/?zoom=17").json()["roads"]}
     assert np.allclose(drawn["poor"], [[at(100)[::-1], at(200)[::-1]]], rtol=0, atol=1e-5)
     assert "km 0.100 to 0.200" in inspector.get(road.get_absolute_url()).text
@@ -53,6 +53,7 @@ def test_a_bad_stretch_reaches_the_map_and_the_worklist_until_a_later_drive_clea
     assert (
         units(other_lane, "change") == [(None,)] * 3 and inspector.get("/api/v1/worklist/").data["count"] == 1
     )
+    assert "driven on 4 May 2026" in inspector.get(RoadRun.objects.first().get_absolute_url()).text
     inspector.patch(other_lane, {"lane": 1})
     assert units(other_lane, "change")[1][0].items() >= {"since": "2026-05-04", "cracked_share": -1}.items()
     assert inspector.get("/api/v1/worklist/").data["count"] == 0
@@ -75,6 +76,8 @@ def test_decisions_change_the_units_and_outlive_another_reading(
     assert 2 * Frame.objects.count() == len(list(settings.MEDIA_ROOT.glob("frames/*/*"))) <= 32
     decide(run, Frame.objects.filter(found="alligator"), corrected="left_out")
     assert units(run, "level")[1] == ("not_rated",)
+    decide(run, holed, corrected="left_out")
+    assert units(run, "level", "marked")[2] == ("heavy", {"pothole": 1, "patch": None, "rutting": None})
     assert "not one of this drive's" in decide(run, [Frame(pk=10**6)], rutting=True).data["detail"]
     assert decide(run, holed, patch_m2="nan").status_code == 400
 
