@@ -18,6 +18,7 @@ from inspection.rebar.wording import describe_scale
 from inspection.summary import changing
 from ml.errors import InputError
 from ml.rebar.scales import stated_dpi
+from ml.rebar.scans import check_is_one_page
 from ml.scale import Scale
 
 FIELDS = (
@@ -95,6 +96,7 @@ def add_picture(
     An unreadable file raises `InputError`, and stays listed as a cut that was not measured.
     """
     try:
+        check_is_one_page(file)
         stored = uploads.store(file)
     except InputError as error:
         refused = {"name": file.name, "state": State.FAILED, "reason": str(error), "position_mm": position_mm}

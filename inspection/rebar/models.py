@@ -24,7 +24,7 @@ def validate_past_date(day: date) -> None:
 
 
 def _between(least: float, most: float, unit: str) -> list[MinValueValidator | MaxValueValidator]:
-    message = f"Enter from {least:,g} to {most:,g}{unit}."
+    message = f"Enter from {least:,g} to {most:,g}{unit}.".replace("%", "%%")  # Django formats it again.
     return [MinValueValidator(least, message), MaxValueValidator(most, message)]
 
 

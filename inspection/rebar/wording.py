@@ -96,13 +96,16 @@ def cut_in_words(cut: Cut, size: Size, units: str) -> dict[str, Any]:
         "close_up": close_up and vars(close_up),
         "overlay": section
         and close_up
-        and charts.overlay(section.outline, close_up.left, close_up.top, close_up.side),
+        and charts.overlay(
+            section.outline, close_up.left, close_up.top, close_up.side, is_refused=bool(cut.problem)
+        ),
         "polar": charts.polar(figures, size),
     }
 
 
 def _cautions(result: Result) -> list[str]:
-    cautions = [f"{picture}: {picture.note}" for picture in result.pictures if picture.note]
+    notes = " ".join(f"{picture}: {picture.note}" for picture in result.pictures if picture.note)
+    cautions = [notes] if notes else []
     sources = {picture.scale.source for picture in result.pictures if picture.scale}
     if result.specimen.face_height_mm is None and sources & SOURCES_BESIDE_THE_BAR:
         cautions.append(

@@ -9,7 +9,8 @@ from ml.arrays import Points
 from ml.rebar.section import Figures, Outline
 from ml.rebar.steel import Size
 
-INK, MUTED, LINE, ACCENT, LOSS, OUTLINE = "#16212e", "#566374", "#d5dce5", "#1a62c0", "#b4361c", "#19e0ff"
+INK, MUTED, LINE, ACCENT, LOSS = "#16212e", "#566374", "#d5dce5", "#1a62c0", "#b4361c"
+OUTLINE, REFUSED = "#19e0ff", "#ffb020"
 _WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _FLOOR = 720, 280, 56, 704, 14, 212
 
 
@@ -113,10 +114,11 @@ def polar(cut: Figures | None, size: Size) -> str:
     return _svg("-124 -124 248 248", "Loss round the bar", parts)
 
 
-def overlay(outline: Outline, left: float, top: float, side: float) -> str:
+def overlay(outline: Outline, left: float, top: float, side: float, *, is_refused: bool) -> str:
     """An outline, to be laid over this square of its picture."""
     rings = _rings([(np.array(ring) + 0.5 - (left, top)) * 400 / side for ring in outline])
-    return _svg("0 0 400 400", "Outline of the sound steel", [_path(rings, OUTLINE, width=2)])
+    path = _path(rings, REFUSED, width=2, dashes="8 6") if is_refused else _path(rings, OUTLINE, width=2)
+    return _svg("0 0 400 400", "Outline of the sound steel", [path])
 
 
 def _ticks(low: float, high: float, most: int) -> list[float]:

@@ -29,7 +29,10 @@ FRAME_SHARE = 0.004  # Of the span: steel this near the frame may go on past it.
 # edge has a little doubt too, which costs nothing; hence the square.
 LEAST_ERROR, ERROR_PER_DOUBT_SQUARED, EDGE_ERROR_PX = 0.005, 22, 0.15
 
-NO_BAR = "No cut end of a bar was found. Photograph the cut face square-on, in focus and evenly lit."
+NO_BAR = (
+    "No cut end of a bar was found. Photograph the whole cut face with room round it, square-on, in focus "
+    "and evenly lit."
+)
 TOO_SMALL = f"The end is under {LEAST_SPAN_PX} pixels across. Move closer, or scan at a higher resolution."
 TOO_MANY = f"The picture seems to hold more than {MAX_ENDS} ends. Scan fewer slices at a time."
 UNCLEAR = (

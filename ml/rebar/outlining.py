@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.ndimage import binary_fill_holes
 from scipy.special import expit
 from skimage.measure import find_contours
 
@@ -15,6 +16,8 @@ MAX_CROPS = 4
 SETTLED = 0.06  # Of the span: a crop that would move less than this is good enough.
 LEAST_STEEL_PX = 600  # In a crop, where an end has about 13,000.
 LEAST_HOLE_SHARE = 0.002
+SLIT_PX, LEAST_SLIT_AREA_PX = 11, 12
+SURELY_NO_STEEL = 0.1  # A chance.
 TURNS = 4
 _MIDDLE = np.s_[CROP_PX // 4 : -CROP_PX // 4, CROP_PX // 4 : -CROP_PX // 4]
 
@@ -55,13 +58,24 @@ def trace(engine: Engine, pyramid: Pyramid, place: Place) -> Trace | None:
     steel = _largest(chances > 0.5)
     if (area := np.count_nonzero(steel)) < LEAST_STEEL_PX:
         return None
-    near = cv2.dilate(steel.view(np.uint8), np.ones((3, 3), np.uint8))
-    contours = find_contours(np.pad(chances * near, 1), 0.5)
+    marks = _marks(steel, chances)
+    near = cv2.dilate((steel | marks).view(np.uint8), np.ones((3, 3), np.uint8))
+    contours = find_contours(np.pad(np.maximum(chances, marks) * near, 1), 0.5)
     rings = sorted((each[:-1, ::-1] - 1 for each in contours), key=_area, reverse=True)
     rings = [view.to_picture(ring) for ring in rings if _area(ring) > LEAST_HOLE_SHARE * area]
     # A crescent's core lies partly outside it, so the surest of all the middle of the crop counts.
     likeness = float(np.sort(cores[_MIDDLE], axis=None)[-int(CORE_SHARE**2 * area / 2) :].mean())
     return Trace(rings, view.step_px, likeness, float(np.minimum(chances, 1 - chances).sum()) / area)
+
+
+def _marks(steel: Plane, chances: Plane) -> Plane:
+    """Holes and slits of which the network is not sure. A saw mark taken for one would be the deepest pit."""
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (SLIT_PX, SLIT_PX))
+    gaps = binary_fill_holes(cv2.morphologyEx(steel.view(np.uint8), cv2.MORPH_CLOSE, disc)) & ~steel
+    count, labels = cv2.connectedComponents(gaps.view(np.uint8), connectivity=4)
+    areas = np.bincount(labels[gaps], minlength=count)
+    sure = np.bincount(labels[gaps & (chances < SURELY_NO_STEEL)], minlength=count)
+    return np.asarray(((areas >= LEAST_SLIT_AREA_PX) & (sure < areas / 4))[labels])
 
 
 def _largest(mask: Plane) -> Plane:

@@ -15,9 +15,9 @@ from ml.rebar.ends import EndFinder
 from ml.rebar.synthetic.trial import Trial, trial
 from ml.shapes import Shape, filled
 
-# Thirty ends of the `rebar` data folder, model-labelled before any training: every fifth in its `boxes.csv`.
+# Thirty model-labelled ends of the `rebar` data folder: every fifth in its `boxes.csv`. Never tune on them.
 REAL_OUTLINES = Path(__file__).with_name("real_outlines.json")
-TRIALS, TRIAL_SIZE, TRIAL_SHARES, TRIAL_SEED = 200, (1280, 960), (0.1, 0.9), 2024
+TRIALS, TRIAL_SIZE, TRIAL_SHARES, TRIAL_SEED = 200, (1280, 960), (0.1, 0.9), 31
 BENCHES = "cracks/clean/test/images"  # Training never sees these.
 
 

@@ -10,7 +10,7 @@ from ml.engines import Engine
 from ml.rebar.views import CORE_SHARE, FOUND_SPAN_PX, Place, Pyramid, View
 from ml.scoring import GRID_PX
 
-FINEST_PIXELS = 900**2  # The largest copy that is searched.
+FINEST_PIXELS = 720**2  # The largest copy that is searched.
 SHRINK = 2.3  # From one copy to the next. An end is at a good size in at least two.
 COARSEST_SIDE_PX = 130
 CORE_CHANCE = 0.35

@@ -26,6 +26,7 @@ US_BARS = {
     18: (2.257, 4.00),
 }
 _US_GRADES = (33, 40, 50, 60, 75, 80, 100, 120)  # Each is its yield strength in ksi.
+_ASTM = r"(?:astm )?a ?\d{3}m?"
 _NUMBER = r"(\d{1,4}(?:[.,]\d{1,4})?|[.,]\d{1,4})"
 
 
@@ -76,11 +77,18 @@ class Grade:
     def parse(cls, typed: str) -> "Grade":
         """Such as B500B, HRB400, Grade 60, 460 MPa or 60 ksi. Its `name` reads back as the same grade."""
         text = " ".join(typed.lower().split())
-        if found := re.fullmatch(r"(?:(?:astm )?a ?\d{3}m? )?(?:grade|gr\.?) ?(\d{2,3})", text):
+        if found := re.fullmatch(
+            rf"(?:(?:{_ASTM},? )?(?:grade|gr\.?) ?|{_ASTM}-)(\d{{2,3}}) ?([a-z]?)", text
+        ):
             number = int(found[1])
-            grade = cls(f"Grade {number}", number * (MPA_PER_KSI if number in _US_GRADES else 1))
-        elif found := re.fullmatch(r"(?:bst|b|hrbf?|hpb|sd|s|fe|d)[ -]?(\d{3}) ?[a-z]{0,2}", text):
-            grade = cls(text.upper(), int(found[1]))
+            mpa = number * (MPA_PER_KSI if number in _US_GRADES else 1)
+            grade = cls(f"Grade {number}{found[2].upper()}", mpa)
+        elif found := re.fullmatch(
+            r"(?:bst|b|hrbf?|hpb|sd|s|fe|d)[ -]?(\d{3}) ?[a-z]{0,2}|(\d{3})[a-z]", text
+        ):
+            grade = cls(text.upper(), int(found[1] or found[2]))
+        elif found := re.fullmatch(r"(\d{2,3})[,. ]?000 ?psi", text):
+            grade = cls(f"{found[1]} ksi", int(found[1]) * MPA_PER_KSI)
         elif found := re.fullmatch(rf"{_NUMBER} ?ksi", text):
             grade = cls(f"{_number(found[1]):g} ksi", _number(found[1]) * MPA_PER_KSI)
         elif found := re.fullmatch(rf"{_NUMBER} ?(?:mpa|n/mm[2²])?", text):

@@ -87,6 +87,7 @@ def rebar(
     from ml.rebar import files, scales
     from ml.rebar.bar import natural_key, summarise
     from ml.rebar.ends import EndFinder
+    from ml.rebar.scans import check_is_one_page
     from ml.rebar.steel import Grade, Size
 
     if [mm_per_px, dpi, two_points].count(None) < 2:
@@ -95,21 +96,13 @@ def rebar(
         raise click.UsageError("Give only one of --nominal-mm and --size.")
     if spacing_mm and positions:
         raise click.UsageError("Give only one of --spacing-mm and --position-mm.")
-    size = (
-        Size.round(nominal_mm)
-        if nominal_mm is not None
-        else None
-        if size_name is None
-        else Size.parse(size_name)
-    )
+    size = None if size_name is None else Size.parse(size_name)
+    if nominal_mm is not None:
+        size = Size.round(nominal_mm)
     steel = None if grade is None else Grade.parse(grade)
-    given = (
-        scales.given(mm_per_px)
-        if mm_per_px is not None
-        else None
-        if dpi is None
-        else scales.from_scanner(dpi)
-    )
+    given = None if dpi is None else scales.from_scanner(dpi)
+    if mm_per_px is not None:
+        given = scales.given(mm_per_px)
     pictures = photo_files(paths)
     if spacing_mm or any(path.is_dir() for path in paths):  # A shell lists cut-10 before cut-2.
         pictures.sort(key=lambda file: natural_key(str(file)))
@@ -125,6 +118,7 @@ def rebar(
         first = len(cuts) + 1
         with failures.of(file):
             try:
+                check_is_one_page(file)
                 photo = read_photo(file)
                 found = finder.find(photo.pixels)
                 scale = _scale_of(file, photo, given, two_points, face_height_mm)

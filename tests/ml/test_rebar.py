@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import cv2
@@ -13,9 +14,11 @@ from ml.rebar import charts, scales, scoring
 from ml.rebar.bar import natural_key, summarise
 from ml.rebar.edges import refine
 from ml.rebar.ends import EndFinder
+from ml.rebar.outlining import trace
 from ml.rebar.section import Figures, measure, outline_of
 from ml.rebar.steel import Grade, Size
 from ml.rebar.synthetic.trial import trial
+from ml.rebar.views import CROP_PX, Place, Pyramid
 from ml.scale import Scale
 from ml.scale.marker import find_marker
 from ml.shapes import filled
@@ -120,6 +123,11 @@ def test_grades_as_they_are_written():
         "A615 Gr. 40": 276,
         "grade 420": 420,
         "60ksi": 414,
+        "60,000 psi": 414,
+        "ASTM A615, Grade 60": 414,
+        "A706-80": 552,
+        "Grade 500E": 500,
+        "400W": 400,
     }
     for typed, mpa in (strengths | {"460 N/mm²": 460, "250": 250, "Fe 415": 415}).items():
         assert round(Grade.parse(typed).yield_mpa) == mpa
@@ -149,6 +157,16 @@ def test_the_edge_is_refined_in_the_pictures_own_pixels():
         assert filled([refine(drawn([steel], (600, 600)), rough, 4)]).area == pytest.approx(
             steel.area, rel=0.004
         )
+
+
+@pytest.mark.parametrize(("logit", "pits"), [(-1, 0), (-8, 1)])
+def test_a_hole_counts_only_where_the_network_is_sure_of_it(logit, pits):
+    rows, columns = np.indices((CROP_PX, CROP_PX)) - (CROP_PX - 1) / 2
+    radii = np.hypot(rows, columns)
+    logits = np.where(radii < 6, logit, 3 * (67 - radii))
+    engine = SimpleNamespace(logits=lambda _: np.array([logits, logits], np.float32))
+    found = trace(engine, Pyramid(drawn([])), Place(np.array([160, 120]), 160))
+    assert len(found.rings) == 1 + pits
 
 
 def test_the_slices_of_a_scan_come_row_by_row_and_one_that_is_cut_off_keeps_its_place(finder):

@@ -5,7 +5,7 @@ import pytest
 from click.testing import CliRunner
 
 from soffit.cli import main
-from tests.inspection.rebar.ends import cut_off, empty_bench, photo_of, scan_of
+from tests.inspection.rebar.ends import cut_off, empty_bench, pages_of, photo_of, scan_of
 
 
 @pytest.fixture
@@ -71,6 +71,7 @@ def test_bad_pictures_are_named_and_the_rest_are_measured(rebar):
         "c.jpg": b"",
         "d.jpg": photo_of(190),
         "e.jpg": photo_of(150),
+        "f.tif": pages_of(150, 120),
     }
     run = rebar(files, "--mm-per-px", 0.1, "--nominal-mm", 14)
     result = json.loads(run.stdout)
@@ -80,6 +81,7 @@ def test_bad_pictures_are_named_and_the_rest_are_measured(rebar):
         "b.jpg: The bar is cut off",
         "c.jpg: The file is empty",
         "d.jpg: The area is far above",
+        "f.tif: The file holds several pages",
     ]
     for refused, cause in zip(result["refused"], causes, strict=True):
         assert cause in run.stderr and cause in f"{refused['photo']}: {refused['reason']}"

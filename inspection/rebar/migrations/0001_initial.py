@@ -211,8 +211,8 @@ class Migration(migrations.Migration):
                         help_text="By weighing the cleaned bar. It is shown beside the mean loss, and rates nothing.",
                         null=True,
                         validators=[
-                            django.core.validators.MinValueValidator(-15, "Enter from -15 to 100%."),
-                            django.core.validators.MaxValueValidator(100, "Enter from -15 to 100%."),
+                            django.core.validators.MinValueValidator(-15, "Enter from -15 to 100%%."),
+                            django.core.validators.MaxValueValidator(100, "Enter from -15 to 100%%."),
                         ],
                     ),
                 ),

@@ -1,10 +1,12 @@
 """Synthetic pictures of cut ends with known areas."""
 
+import io
 import math
 from functools import cache
 
 import numpy as np
 import shapely
+from PIL import Image
 
 from ml.rebar.synthetic.trial import cover
 from tests.pictures import encode
@@ -52,6 +54,15 @@ def scan_of(*areas_mm2):
         for i, area in enumerate(areas_mm2)
     ]
     return encode(drawn(steels, (480, 470), (245, 245, 242)), "PNG", dpi=(254, 254))
+
+
+def pages_of(*areas_mm2, is_thumbnail=False):
+    """A TIFF with one end on each page."""
+    first, *others = (Image.fromarray(drawn([section_of(area)])) for area in areas_mm2)
+    for page in others:
+        page.encoderinfo = {"tiffinfo": {254: int(is_thumbnail)}}
+    first.save(file := io.BytesIO(), "TIFF", save_all=True, append_images=others)
+    return file.getvalue()
 
 
 def ring_of(shape):

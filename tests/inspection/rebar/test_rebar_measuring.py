@@ -8,7 +8,16 @@ from assets.models import Portfolio
 from inspection import jobs
 from inspection.rebar import measuring
 from inspection.rebar.models import Picture
-from tests.inspection.rebar.ends import cut_off, disc, empty_bench, photo_of, ring_of, scan_of, section_of
+from tests.inspection.rebar.ends import (
+    cut_off,
+    disc,
+    empty_bench,
+    pages_of,
+    photo_of,
+    ring_of,
+    scan_of,
+    section_of,
+)
 from tests.pictures import bad_files
 
 
@@ -72,6 +81,29 @@ def test_bad_pictures_name_their_cause_and_keep_their_place_along_the_bar(lab):
 
     lab.cut(180, "4.jpg")  # The whole file takes the place of the broken one.
     assert (lab.result["cuts_not_measured"], lab.sections[-1]["position_mm"]) == (3, 40)
+
+
+def test_a_scan_of_several_pages_is_not_measured_by_its_first(lab):
+    assert "several pages" in lab.upload(pages_of(190, 150), "1.tif", mm_per_px=0.1).data["detail"]
+    lab.upload(pages_of(170, 170, is_thumbnail=True), "2.tif", mm_per_px=0.1)
+    assert (lab.result["least_area_mm2"], lab.result["cuts_not_measured"]) == (
+        pytest.approx(170, rel=0.01),
+        1,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "message"),
+    [
+        ("mass_loss_percent", "120", "Enter from -15 to 100%."),
+        ("spacing_mm", "0", "Enter from 0.1 to 10,000 mm."),
+        ("face_height_mm", "-1", "Enter from 0 to 500 mm."),
+    ],
+)
+def test_a_value_out_of_range_gets_the_range(lab, name, typed, message):
+    assert lab.change(400, **{name: typed})[name] == [message]
+    form = {"element": lab.element.pk, "name": "S1", "taken_on": "2026-05-04", "size": "16", "version": 0}
+    assert message in lab.client.post(f"/specimens/{lab.pk}/edit/", form | {name: typed}).text
 
 
 def test_a_corrected_size_corrects_the_figures(lab):
