@@ -36,6 +36,7 @@ GROWTHS: dict[Kind, list[Callable[[Generator, Rgb, Finding], growing.Grown]]] = 
     Kind.CRACK: [growing.erased, growing.extended, growing.opened, growing.stretched],
     Kind.CORROSION: [growing.spread],
 }
+SEEN = (Status.UNCHANGED, Status.GROWN)
 CROP = (1500, 2000)
 IN_VIEW = 0.5  # Of a defect, for it to count; and of its growth, 0.8.
 
@@ -162,7 +163,7 @@ def score(case: Case, compared: list[Compared] | None) -> Counter[str]:
         if in_view.mean() >= IN_VIEW:
             count["defects"] += 1
             defect = next((each for each in compared or [] if index in each.before), None)
-            if defect and defect.change and defect.change.status in (Status.UNCHANGED, Status.GROWN):
+            if defect and (defect.after or (defect.change and defect.change.status in SEEN)):
                 count["kept"] += _lying_on(points[in_view], case.after) <= {*defect.after}
                 count["detected again"] += bool(defect.after)
     return count

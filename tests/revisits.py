@@ -28,7 +28,7 @@ def wall(seed=0, **cracks):
 
 
 def viewpoint(year):
-    return reshooting.Viewpoint.random(np.random.default_rng(year), SIZE, most=0.4)
+    return reshooting.Viewpoint.random(np.random.default_rng(year), SIZE, most=0.2)
 
 
 def again(pixels, year):

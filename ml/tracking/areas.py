@@ -29,7 +29,8 @@ CLEAR = 3.5  # In spreads of the difference between the photos.
 SAME_TEXTURE, CHANGED_TEXTURE = 0.35, 0.6
 INSIDE_SHARE, OUTLINE_SLACK_PX = 0.6, 4
 NEW_EDGE_SHARE, BLANK = 0.3, 0.6
-EDGE_HEIGHT = 0.45
+EDGE_HEIGHT, EDGE_SLACK, BROAD_PX = 0.45, 0.3, 12
+MIN_PART_PX = 12
 SAME_COLOUR, NEARER, BAND_SHARE = 0.09, 0.75, 0.8
 AREA_ERROR, MIN_AREA_PX = 0.03, 40
 
@@ -56,10 +57,13 @@ def examine_area(finding: Finding, views: Views, *, is_later: bool) -> Evidence:
     unchanged = patch & ~difference.changed
     evidence.framed = total(patch)
     evidence.present = total(unchanged & ((difference.likeness > SAME_TEXTURE) | (support > 0.5)))
-    within_outline = difference.spread(near, side=0, is_rust=is_rust)
+    within_outline = difference.spread(near) & ~(is_rust & difference.is_rust(unchanged, side=1))
     evidence.absent = total(within_outline)
     evidence.gone = total(within_outline & patch) if support[both].mean() > 0.25 else 0
-    further = difference.alike(unchanged, near, side=0 if is_later else 1) if is_rust else np.zeros_like(near)
+    now = 0 if is_later else 1
+    further = (
+        is_rust & difference.alike(unchanged, near, side=now) & ~difference.is_rust(unchanged, side=1 - now)
+    )
     evidence.beyond = total(further & ~within_outline)
     evidence.error = math.hypot(AREA_ERROR * (evidence.present + evidence.absent), MIN_AREA_PX * step**2)
     marked = further | within_outline if is_later else further
@@ -90,33 +94,20 @@ class _Difference:
     @classmethod
     def of(cls, ours: Rgb, theirs: Rgb, both: Plane) -> "_Difference":
         colours = in_one_light(ours, theirs, both)
-        likeness = texture.likeness(
-            *(texture.blur(each.shade, 0.5) - texture.blur(each.shade, 3) for each in colours), both, 7
-        )
-        change = np.abs(colours[0].hue - colours[1].hue)
-        # Beside an edge, a pixel's misalignment or another blur changes the colour too.
-        slack = 0.3 * np.minimum(
-            *(cv2.morphologyEx(each.hue, cv2.MORPH_GRADIENT, _disc(2)) for each in colours)
-        )
-        least = np.maximum(LEAST_HUE, CLEAR * 1.48 * np.median(change[both], axis=0)) + slack
-        is_recoloured = (change > least).any(axis=2)
-        is_reshaded = np.abs(colours[0].shade - colours[1].shade) > LEAST_SHADE
-        # Light alone changes colours, but leaves the surface's pattern.
-        changed = (is_recoloured & (likeness < CHANGED_TEXTURE)) | (is_reshaded & (likeness < SAME_TEXTURE))
-        changed |= (change > 2.5 * least).any(axis=2) & _grown(changed, 3)
-        # Smoothing has spread each change, whose true edge is at half its height.
-        height = np.linalg.norm(colours[0].features - colours[1].features, axis=2)
-        changed &= height > EDGE_HEIGHT * cv2.dilate(cv2.blur(height, (3, 3)), _disc(3))
-        changed = cv2.morphologyEx((changed & both).view(np.uint8), cv2.MORPH_CLOSE, _disc(1))
-        changed = cv2.morphologyEx(changed, cv2.MORPH_OPEN, _disc(1)) > 0
+        bands = (texture.blur(each.shade, 0.5) - texture.blur(each.shade, 3) for each in colours)
+        likeness = texture.likeness(next(bands), next(bands), both, 7)
+        changed = _changed(colours, likeness, both)
         grains = [cv2.blur(np.abs(each.shade - texture.blur(each.shade, 2)), (3, 3)) for each in colours]
         labels, parts = cv2.connectedComponents(changed.view(np.uint8))[1], []
         for number, tight in enumerate(find_objects(labels), 1):
-            rows, columns = (slice(max(0, each.start - 10), each.stop + 10) for each in tight)
+            rows, columns = (slice(max(0, each.start - 18), each.stop + 18) for each in tight)
             box = rows, columns
             inside = labels[box] == number
+            if inside.sum() < MIN_PART_PX:
+                continue
             around = _grown(inside, 9) & ~changed[box] & both[box]
-            if inside.sum() >= 12 and around.any() and np.median(likeness[box][around]) > SAME_TEXTURE:
+            further = _grown(inside, 17) & ~_grown(changed[box], 8) & both[box]  # Clear of its own edge.
+            if around.any() and further.any() and np.median(likeness[box][further]) > SAME_TEXTURE:
                 steps = [_steps(each.features[box], inside, around) for each in colours]
                 new_edge = [float((steps[side] > 1.5 * steps[1 - side] + 0.02).mean()) for side in (0, 1)]
                 is_blank = [
@@ -129,33 +120,72 @@ class _Difference:
                 )
         return cls(colours, likeness, changed, parts)
 
-    def spread(self, near: Plane, *, side: int, is_rust: bool) -> Plane:
-        """Changes within an outline."""
+    def spread(self, near: Plane) -> Plane:
+        """What has appeared within an outline of the first photo."""
         found = np.zeros_like(near)
         for part in self.parts:
-            if near[part.box][part.inside].mean() >= INSIDE_SHARE and part.appeared[side]:
+            if near[part.box][part.inside].mean() >= INSIDE_SHARE and part.appeared[0]:
                 found[part.box] |= part.inside & near[part.box]
         return found
 
     def alike(self, patch: Plane, near: Plane, *, side: int) -> Plane:
         """Changes that touch a patch, and in one of the photos have the colour of its rust."""
-        found, now, then = np.zeros_like(near), self.colours[side], self.colours[1 - side]
-        if patch.sum() < 30:
-            return found
-        rust = now.features[patch & (now.hue[..., 0] >= np.median(now.hue[..., 0][patch]))]
+        found = np.zeros_like(near)
+        is_now, was = (self._from_rust(patch, side, each) for each in (side, 1 - side))
         close = cv2.distanceTransform((~near).view(np.uint8), cv2.DIST_L2, 3) < 0.15 * math.sqrt(near.sum())
-        palette = KDTree(rust[:: 1 + len(rust) // 400])
         for part in self.parts:
             if near[part.box][part.inside].any() and part.appeared[side] and part.inside.sum() < patch.sum():
-                is_now, was = (
-                    palette.query(each.features[part.box][part.inside], [min(5, palette.n)])[0][:, 0]
-                    for each in (now, then)
-                )
                 # A thin band is blurred with what lies beside it, and only comes nearer to the rust.
                 is_band = close[part.box][part.inside].mean() > BAND_SHARE
-                if np.median(is_now) < min(SAME_COLOUR * (1 + 2 * is_band), NEARER * np.median(was)):
+                now, then = (np.median(each[part.box][part.inside]) for each in (is_now, was))
+                if now < min(SAME_COLOUR * (1 + 2 * is_band), NEARER * then):
                     found[part.box] |= part.inside
         return found
+
+    def is_rust(self, patch: Plane, *, side: int) -> Plane:
+        """Of what has changed. Rust that only looks different is no growth."""
+        return self._from_rust(patch, side, side) < SAME_COLOUR / 2
+
+    def _from_rust(self, patch: Plane, of_side: int, in_side: int) -> Plane:
+        """For what has changed, how far its colour is from that of the redder half of a patch."""
+        distances, source = np.full(patch.shape, np.inf), self.colours[of_side]
+        if patch.sum() >= 30:
+            rust = source.features[patch & (source.hue[..., 0] >= np.median(source.hue[..., 0][patch]))]
+            palette = KDTree(rust[:: 1 + len(rust) // 400])
+            distances[self.changed] = palette.query(self.colours[in_side].features[self.changed], [5])[0][
+                :, 0
+            ]
+        return distances
+
+
+def _changed(colours: tuple[Colours, Colours], likeness: Plane, both: Plane) -> Plane:
+    """Light alone changes colours, but leaves the surface's pattern, except along a shadow's edge."""
+    change = np.dstack([colours[0].shade - colours[1].shade, colours[0].hue - colours[1].hue])
+    # Beside an edge, a pixel's misalignment or another blur changes the colour too.
+    edges = (
+        cv2.morphologyEx(np.dstack([each.shade, each.hue]), cv2.MORPH_GRADIENT, _disc(2)) for each in colours
+    )
+    spread = CLEAR * 1.48 * np.median(np.abs(change[both][:, 1:]), axis=0)
+    least = np.r_[LEAST_SHADE, np.maximum(LEAST_HUE, spread)] + EDGE_SLACK * np.minimum(*edges)
+    # A shadow's edge is a step in the change. A band stands out from both its sides, and a patch is broad.
+    square = np.ones((BROAD_PX * 2 + 1,) * 2, np.uint8)
+    band = np.maximum(
+        *(cv2.morphologyEx(change, each, square) for each in (cv2.MORPH_TOPHAT, cv2.MORPH_BLACKHAT))
+    )
+    is_unlike = likeness < CHANGED_TEXTURE
+    is_broad = _grown(cv2.morphologyEx(is_unlike.view(np.uint8), cv2.MORPH_OPEN, _disc(BROAD_PX)) > 0, 3)
+    height = (np.where(is_broad[..., None], np.abs(change), np.minimum(np.abs(change), band)) / least).max(
+        axis=2
+    )
+    changed = both & (height > 1) & (is_unlike | (height > 2.5))
+    # Smoothing has spread each change, whose true edge is at half its height.
+    size = np.linalg.norm(colours[0].features - colours[1].features, axis=2)
+    smooth = cv2.blur(size, (3, 3))
+    changed &= size > EDGE_HEIGHT * np.maximum(
+        cv2.dilate(smooth, _disc(3)), 0.75 * cv2.dilate(smooth, square)
+    )
+    closed = cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_CLOSE, _disc(1))
+    return cv2.morphologyEx(closed, cv2.MORPH_OPEN, _disc(1)) > 0
 
 
 def _steps(features: Plane, inside: Plane, around: Plane) -> Plane:

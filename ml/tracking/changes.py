@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ml.tracking.evidence import Evidence
@@ -31,6 +31,7 @@ class Change:
     size_error: float | None = None
     width_change: float | None = None
     width_error: float | None = None
+    is_detected: bool = True  # Whether a finding covers its growth, which may else be a pen line or a leaf.
 
     @property
     def is_larger(self) -> bool:
@@ -43,11 +44,13 @@ class Change:
     @property
     def needs_confirming(self) -> bool:
         """Cold and wet both widen a crack in a photo, and a repair takes a defect off the books."""
-        return self.status == Status.REPAIRED or (self.status == Status.GROWN and not self.is_larger)
+        return self.status == Status.REPAIRED or (
+            self.status == Status.GROWN and not (self.is_larger and self.is_detected)
+        )
 
 
 def judge(before: Sequence[Evidence], after: Sequence[Evidence]) -> Change | None:
-    """None for a defect of the later photo alone, in a place that the earlier one does not show."""
+    """None for a defect that the later photo has, where too little of it can be compared."""
     units = [(each, 1.0) for each in before] + [(each, each.zoom) for each in after]
     sized = [(each, zoom if each.is_line else zoom**2) for each, zoom in units]
     earlier, later = sized[: len(before)], sized[len(before) :]
@@ -76,12 +79,15 @@ def judge(before: Sequence[Evidence], after: Sequence[Evidence]) -> Change | Non
     width_change = width_error = None
     if measured:
         sign = -1 if any(each.width for each, _ in earlier) else 1
-        weight = total(measured, "present")
-        width_change = sign * sum(e.wider_by * unit * e.present * unit for e, unit in measured) / weight
-        width_error = sum(e.width_error * unit * e.present * unit for e, unit in measured) / weight
+        shares = [each.framed * unit / total(measured, "framed") for each, unit in measured]
+        width_change = sign * sum(
+            s * e.wider_by * unit for s, (e, unit) in zip(shares, measured, strict=True)
+        )
+        width_error = sum(s * e.width_error * unit for s, (e, unit) in zip(shares, measured, strict=True))
     # As much as seems to have closed up shows how far the light alone can mislead.
     closed = total([pair for pair in earlier if pair[0].is_line], "absent")
-    change = Change(Status.UNCHANGED, present, gained - closed, error, width_change, width_error)
+    is_detected = total(later, "absent") - closed > error
+    change = Change(Status.GROWN, present, gained - closed, error, width_change, width_error, is_detected)
     if change.is_larger or change.is_wider:
-        return Change(Status.GROWN, present, change.size_change, error, width_change, width_error)
-    return change
+        return change
+    return replace(change, status=Status.UNCHANGED) if present > TRACE_SHARE * framed else None

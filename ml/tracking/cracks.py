@@ -24,7 +24,7 @@ PIECE, RUN = 64, 7  # Stations that are cut out together, and that are judged to
 PRESENT, ABSENT = 0.5, 0.45  # The other photo's darkness, as a share of this one's.
 CLEAR = 2.5  # The missing darkness, in spreads of the difference between the photos beside the crack.
 CLEAR_TO_REPAIR = 2.0
-PLAIN, TRACE = 0.15, 0.05
+PLAIN, TRACE, LOPSIDED = 0.15, 0.05, 3
 FAINTEST = 0.012
 SAME_BESIDE, SAME_AROUND = 0.3, 0.35
 MIN_ABSENT_RUN = 6
@@ -152,6 +152,7 @@ def _follow(line: Points, width: float, views: Views, known: Known) -> _Stations
     # A gap beside a step shows or hides with the viewpoint, but the step shows from anywhere.
     is_plain = np.ptp(in_runs(read.around_there), axis=1) < PLAIN * ours + 3 * grain
     is_plain &= theirs < TRACE * ours + 1.5 * grain
+    is_plain &= in_runs(read.darkness).max(axis=1) < LOPSIDED * ours  # A shadow's edge along a stain's.
     missing = is_fainter & is_plain & (expected - theirs > CLEAR * noise)
     if known is not None:  # A faint stretch that has opened is wider, and no longer.
         slack = (KNOWN_PX * step + width / 2) * alignment.zoom(points)
@@ -163,10 +164,18 @@ def _follow(line: Points, width: float, views: Views, known: Known) -> _Stations
         float(along[-1] / count),
         framed,
         present=framed & (theirs > PRESENT * ours) & ((support > 0.2) | is_beside),
-        absent=_in_long_runs(missing & is_beside & (support > 0.2)),
+        absent=_in_long_runs(
+            missing & (is_beside | _borne_out(missing, is_beside, support)) & (support > 0.2)
+        ),
         gone=is_fainter & (expected > CLEAR_TO_REPAIR * noise) & (support > SAME_AROUND),
         widths=np.column_stack([step * read.widths, read.mismatch])[has_width],
     )
+
+
+def _borne_out(missing: Values, is_beside: Values, support: Values) -> Values:
+    """A shadow's edge spoils the likeness of part of a stretch. Something in front spoils it all."""
+    runs = label(missing)[0]
+    return (np.bincount(runs, is_beside) > 0.35 * np.bincount(runs))[runs] & (support > 0.85)
 
 
 def _in_long_runs(marked: Values) -> Values:

@@ -103,7 +103,7 @@ class Piece:
     @cached_property
     def _likeness(self) -> Plane:
         ours, theirs = (texture.blur(each, 1.2) - texture.blur(each, 4.0) for each in self._surfaces)
-        return texture.likeness(ours, theirs * self._gain, self._beside, 17)
+        return texture.likeness(ours, theirs * self._gain, self._beside, 17, texture.FLAT / 3)
 
     def read(self, points: Points, normals: Points) -> Readings:
         def across(plane: Plane, offsets: Plane) -> Plane:
@@ -147,10 +147,10 @@ class Piece:
         if np.count_nonzero(self._beside) < 200:
             return np.ones_like(darkness), 0
         ours, theirs = ours[self._beside], theirs[self._beside]
-        here, shared = (marks > np.percentile(marks, 93) for marks in (ours, ours + theirs))
+        here, both = (marks > np.percentile(marks, 93) for marks in (ours, np.minimum(ours, theirs)))
         level = max(float(np.median(ours[here])), 1e-6)
         share = float(np.clip(np.median(theirs[here]) / level, 0, 1))
-        mismatch = float(np.log(max(ours[shared].mean(), 1e-4) / max(theirs[shared].mean(), 1e-4)))
+        mismatch = float(np.log(max(np.median(ours[both]), 1e-4) / max(np.median(theirs[both]), 1e-4)))
         return share + (1 - share) * 0.7 * ((darkness / level - 2) / 4).clip(0, 1), mismatch
 
 

@@ -52,15 +52,15 @@ def defocus(levels: Plane, sigma: float) -> Plane:
     return cv2.log(blur(cv2.exp(GAMMA * levels), sigma)) / GAMMA
 
 
-def likeness(ours: Plane, theirs: Plane, valid: Plane, side_px: int) -> Plane:
-    """Of two bands of detail around each pixel: 1 for the same, 0 for unrelated. Two blanks are alike."""
+def likeness(ours: Plane, theirs: Plane, valid: Plane, side_px: int, flat: float = FLAT) -> Plane:
+    """Of two bands of detail around each pixel: 1 for the same, 0 for unrelated. Below `flat` they are alike."""
     weights = valid.astype(np.float32)
     # Strong marks are capped, so that one speck of dirt does not outvote the grain.
     weights /= 1 + (ours**2 + theirs**2) / (8 * np.median((ours**2 + theirs**2)[::3, ::3]) + FLAT**2)
     common, total, share = (
         cv2.blur(plane * weights, (side_px, side_px)) for plane in (2 * ours * theirs, ours**2 + theirs**2, 1)
     )
-    blank = FLAT**2 * share
+    blank = flat**2 * share
     return (common + blank) / (total + blank + 1e-12)
 
 

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import maximum_filter1d
 
 from ml.arrays import Plane, Points
 from ml.measuring.centre_lines import smoothed
@@ -13,23 +12,26 @@ from ml.tracking.pieces import ridges
 
 # Lengths here are in steps.
 BEHIND_PX, LEAST_PX = 24, 12
+HEADING_PX = 200  # A crack zigzags, but keeps to its course.
 REACH_PX = (60, 320)
 FADED = 0.45  # Of the darkness behind the tip. A trace ends where the line is fainter than this.
-TURN_COST = 0.12
+GIVE_UP = 8
+TURNS = np.array([0, -1, 1, -2, 2])
+TURN_COSTS = np.array([0, 0.1, 0.1, 0.3, 0.3])
 
 
 def traced_on(photo: Photo, line: Points, step: float, width: float, reach_px: float) -> Points | None:
-    """The darkest way on from the line's last point, within 45 degrees of its heading."""
+    """The darkest way on from the line's last point, within about 60 degrees of its heading."""
     along = np.linalg.norm(np.diff(line[::-1], axis=0), axis=1).cumsum() / step
     if along[-1] < BEHIND_PX or not within(line[-1], photo, 8 * step):
         return None
     behind = line[::-1][: 2 + np.searchsorted(along, 2 * BEHIND_PX)]
-    heading = behind[0] - behind[-1]
+    heading = line[-1] - line[::-1][: 2 + np.searchsorted(along, HEADING_PX)][-1]
     heading /= max(float(np.linalg.norm(heading)), 1e-9)
     frame = step * np.array([heading, heading[::-1] * (-1, 1)])
     length = int(np.clip(reach_px / step, *REACH_PX))
-    half = min(length, 110)
-    fan = line[-1] + np.array([[0, -3], [0, 3], [length, -half], [length, half]]) @ frame
+    half = min(2 * length, 120)
+    fan = line[-1] + np.array([[half / 2, -half], [half / 2, half], [length, -half], [length, half]]) @ frame
     window = Window.around(np.vstack([fan, behind]), step, 12)
     pixels, inside = cut(photo, window)
     darkness = ridges(texture.logs(texture.grey(pixels)), width) * inside
@@ -48,18 +50,18 @@ def traced_on(photo: Photo, line: Points, step: float, width: float, reach_px: f
 
 def _best_way(gains: Plane) -> list[int]:
     """A column for each row, from the middle of the first, for as long as going on pays."""
-    totals = np.full(gains.shape, -np.inf)
-    middle = gains.shape[1] // 2
-    totals[0, middle - 4 : middle + 5] = 0
-    for row in range(1, len(gains)):
-        totals[row] = gains[row] + np.maximum(
-            totals[row - 1], maximum_filter1d(totals[row - 1], 3) - TURN_COST
-        )
-        if totals[row].max() < totals[:row].max() - 8:
+    rows, columns = gains.shape
+    sources = (np.arange(columns) + TURNS[:, None]).clip(0, columns - 1)
+    totals, came_from = np.full((rows, columns), -np.inf), np.zeros((rows, columns), int)
+    totals[0, columns // 2 - 4 : columns // 2 + 5] = best = 0
+    for row in range(1, rows):
+        options = totals[row - 1, sources] - TURN_COSTS[:, None]
+        came_from[row] = sources[options.argmax(axis=0), np.arange(columns)]
+        totals[row] = gains[row] + options.max(axis=0)
+        if totals[row].max() < (best := max(best, totals[row].max())) - GIVE_UP:
             break
-    row, column = np.unravel_index(totals.argmax(), totals.shape)
-    way = [int(column)]
-    for earlier in totals[:row][::-1]:
-        options = [way[-1], max(0, way[-1] - 1), min(len(earlier) - 1, way[-1] + 1)]
-        way.append(options[int(np.argmax(earlier[options] - (0, TURN_COST, TURN_COST)))])
+    row, column = map(int, np.unravel_index(totals.argmax(), totals.shape))
+    way = [column]
+    for later in came_from[row:0:-1]:
+        way.append(int(later[way[-1]]))
     return way[::-1]

@@ -5,8 +5,8 @@
   = Change since the last survey
   #block(sticky: true)[
     *Defects: #growth.tally.* Each was looked for in the pixels of an earlier photo, aligned with this survey's, on the surface
-    that both show. Growth is a change beyond its error. A defect that was not seen keeps its state and quantity. A repair, and
-    a change in width alone, count once a person confirms them.
+    that both show. Growth is a change beyond its error. A defect that was not seen keeps its state and quantity. A repair, a
+    change in width alone, and growth that no finding covers count once a person confirms them.
   ]
   #facts(..growth.weather.map(((day, words)) => (day, "Weather: " + words)))
   #listing(

@@ -20,6 +20,7 @@ from inspection.summary import refresh
 from inspection.tracking import matching
 from inspection.uploads import add_photo
 from ml.scale.sources import given
+from ml.tracking.texture import detail
 from tests.inspection.rating import element
 from tests.inspection.signing import sign, text_of
 from tests.pictures import encode, surface
@@ -105,7 +106,7 @@ def test_growth_keeps_the_label_and_reaches_every_place(
         )
         for side in ("before", "after")
     )
-    assert np.corrcoef(before[:200, :200].ravel(), after[:200, :200].ravel())[0, 1] > 0.5
+    assert np.corrcoef(detail(before)[:150].ravel(), detail(after)[:150].ravel())[0, 1] > 0.5
 
 
 def test_a_survey_entered_late_lands_in_its_place_and_gives_a_rate(visit, inspector):
@@ -116,7 +117,7 @@ def test_a_survey_entered_late_lands_in_its_place_and_gives_a_rate(visit, inspec
         (first.survey, middle.survey),
         (middle.survey, last.survey),
     ]
-    defect = last.findings.get().defect
+    defect = last.findings.get(kind="crack").defect
     history = inspector.get(reverse("api-defect-detail", args=[defect.pk])).data["history"]
     assert history["max_width_mm"]["per_year"] == pytest.approx(
         0.085, abs=history["max_width_mm"]["per_year_error"]

@@ -101,8 +101,8 @@ def test_a_new_viewpoint_is_no_change(changes, year):
 
 @pytest.mark.parametrize("hidden", [{}, {"hide_later": True}, {"hide_earlier": True}])
 def test_a_longer_crack_has_grown_whichever_photo_the_model_missed_it_in(changes, hidden):
-    (change,) = changes(wall(upper=(0.8, 3)), again(wall(upper=WHOLE), 1), **hidden)
-    assert (change.status, change.needs_confirming) == ("grown", False)
+    (change,) = changes(wall(lower=(0.8, 3)), again(wall(lower=WHOLE), 1), **hidden)
+    assert (change.status, change.needs_confirming) == ("grown", "hide_later" in hidden)
     assert change.size_change == pytest.approx(100, abs=change.size_error + 10)
 
 
