@@ -69,7 +69,7 @@ def stretched(rng: Generator, pixels: Rgb, finding: Finding, gap_depth: float = 
     push = np.minimum(distance, half_px) * (2 - 2 * distance / reach).clip(0, 1) / np.maximum(distance, 1e-6)
     maps = np.mgrid[: near.shape[0], : near.shape[1]][::-1].transpose(1, 2, 0).astype(np.float32, order="C")
     maps[near > 0] = places + (path[nearest] - places) * push[:, None]
-    after = cv2.remap(pixels, maps, None, cv2.INTER_CUBIC)  # type: ignore[call-overload]
+    after = cv2.remap(pixels, maps, None, cv2.INTER_CUBIC)
     gap = np.zeros(near.shape, np.float32)
     gap[near > 0] = (half_px - distance + 0.5).clip(0, 1)
     return pixels, synthetic.darken(after, gap, gap_depth), path[::8]

@@ -49,7 +49,7 @@ class Viewpoint:
         places = np.mgrid[: height // 8 + 3, : width // 8 + 3][::-1].transpose(1, 2, 0) * 8 - 4.5
         coarse = self.original(places.reshape(-1, 2)).reshape(places.shape).astype(np.float32)
         maps = np.ascontiguousarray(cv2.resize(coarse, None, fx=8, fy=8)[8 : 8 + height, 8 : 8 + width])
-        shot = cv2.remap(pixels, maps, None, cv2.INTER_CUBIC, borderValue=cv2.mean(pixels))  # type: ignore[call-overload]
+        shot = cv2.remap(pixels, maps, None, cv2.INTER_CUBIC, borderValue=cv2.mean(pixels))
         return shot, ((maps >= 0) & (maps <= np.array(pixels.shape[1::-1]) - 1)).all(axis=2)
 
 

@@ -110,7 +110,7 @@ def _standing_findings(defects: Iterable[Defect]) -> dict[int, list[int]]:
 
 def _changes_of(defects: Iterable[Defect]) -> dict[int, list[Change]]:
     changes = defaultdict(list)
-    for change in ChangeViewSet.queryset.live().filter(defect__in=defects).order_by("survey__date", "survey"):  # type: ignore[attr-defined]
+    for change in ChangeViewSet.queryset.live().filter(defect__in=defects).order_by("survey__date", "survey"):
         changes[change.defect_id].append(change)
     return changes
 

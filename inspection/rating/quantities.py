@@ -122,7 +122,7 @@ def table_of(survey: Survey) -> Table:
     rules = Rules(edited(signature.rule_edits)) if signature else rules_of(survey.structure.portfolio_id)
     assessment = assess(survey.structure_id, [survey], rules, signature)
     stored = {row.element_id: row for row in survey.quantities.select_related("made_by")}
-    extents, unmeasured = defaultdict(list), Counter[int]()
+    extents, unmeasured = defaultdict[int | None, list[dict[str, list[float]]]](list), Counter[int]()
     photos = PhotoState.objects.filter(photo__survey=survey, photo__archived_at=None).exclude(
         photo__element=None
     )

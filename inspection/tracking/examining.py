@@ -62,7 +62,7 @@ def examine_due(structure_id: int) -> Iterator[None]:
 
 
 def alignment_from(pair: Pair, photo: Photo) -> Alignment:
-    alignment = Alignment.from_json(pair.alignment)
+    alignment = Alignment.from_json(pair.alignment or {})
     return alignment if photo.pk == pair.first_id else alignment.reversed()
 
 

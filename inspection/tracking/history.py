@@ -151,7 +151,7 @@ class History:
         chained: dict[int, tuple[int, float, float]] = {}
         for visit in self.visits:
             pk, change = visit.survey.pk, visit.change
-            step = change and change.in_mm(f"{name}_change")
+            step = change.in_mm(f"{name}_change") if change else None
             if change and step is not None and change.since_id in chained and change.suggested != "new":
                 error = change.in_mm(f"{name}_error") or 0
                 first, offset, its_error = chained[change.since_id]

@@ -118,7 +118,7 @@ def name(strands: list[Strand], facts: Facts) -> None:
             if each.defect_id != strand.defect_id and each.survey_id not in facts.signed:
                 moved.append(Finding(pk=each.id, defect_id=strand.defect_id))
     for strand in strands:
-        heirs[strand.defect_id] = strand.joined and strand.at(len(facts.surveys)).defect_id
+        heirs[strand.defect_id] = strand.at(len(facts.surveys)).defect_id if strand.joined else None
     for pk, heir in stored.items():
         if heir and pk not in heirs:  # It has no findings left, and only leads to its heir.
             heirs[pk] = heirs.get(heir) or heir

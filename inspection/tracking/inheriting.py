@@ -26,7 +26,7 @@ def pass_on_scales(structure_id: int) -> None:
         )
 
     while orphans := list(filter(is_orphan, heirs)):
-        Calibration.objects.filter(pk__in=[each.calibration_id for each in orphans]).update(
+        Calibration.objects.filter(pk__in=[each.calibration_id or 0 for each in orphans]).update(
             inherited_from=None
         )
         for photo in orphans:

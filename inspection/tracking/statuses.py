@@ -57,14 +57,14 @@ def _changes(strands: dict[int, Strand], facts: Facts) -> list[tuple[Change, lis
     pairs, rulings = defaultdict(list), defaultdict(list)
     for pair in facts.pairs:
         earlier, later = sorted(
-            (facts.survey_of[pk] for pk in (pair.first_id, pair.second_id)), key=facts.order.get
-        )  # type: ignore[arg-type]
+            (facts.survey_of[pk] for pk in (pair.first_id, pair.second_id)), key=facts.order.__getitem__
+        )
         pairs[later].append((pair, earlier))
     for ruling in facts.rulings:
         rulings[ruling.survey_id].append(ruling)
     rows, last_seen = [], dict[Strand, list[Sighting]]()
     for place, survey in enumerate(facts.surveys):
-        before, seen = defaultdict(list), defaultdict(list)
+        before, seen = (defaultdict[Strand, list[Sighting]](list) for _ in range(2))
         for strand, sightings in last_seen.items():
             before[strand.at(place)] += sightings
         for each in facts.by_survey[survey.pk]:
@@ -146,7 +146,7 @@ def _row(
         if since.date == survey.date and not (now or verdicts or ruling):  # Another part of the same visit.
             return None
         shown = verdicts[0] if verdicts else None
-        row = Change(since_id=shown.since if shown else since.pk, pair=shown and shown.pair)
+        row = Change(since_id=shown.since if shown else since.pk, pair=shown.pair if shown else None)
         row.suggested = "" if now else ChangeStatus.NOT_SEEN
     else:
         return None

@@ -30,7 +30,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     history, units = History(defect), defect.structure.portfolio.units
     changes = [visit.change for visit in history.visits if visit.change]
     asked = [change for change in changes if str(change.survey_id) == request.GET.get("survey")]
-    change, close = (asked or changes or [None])[-1], "close" in request.GET
+    change, close = next(reversed(asked or changes), None), "close" in request.GET
     labels = {finding.defect for visit in history.visits for finding in visit.findings} - {defect}
     context = {
         "defect": defect,

@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -33,7 +34,11 @@ def of_photo(request: HttpRequest, pk: int) -> HttpResponse:
     others = Photo.objects.live().filter(survey__structure=photo.survey.structure_id).exclude(pk=pk)
     other = others.filter(pk=chosen["other"]).first() if chosen.get("other") else None
     pairs = Pair.objects.live().filter(Pair.of(photo)).defer(*Pair.LARGE)
-    context = {"photo": photo, "other": other, "can_edit": photo.allows(request.user, Role.INSPECTOR)}
+    context: dict[str, Any] = {
+        "photo": photo,
+        "other": other,
+        "can_edit": photo.allows(request.user, Role.INSPECTOR),
+    }
     if request.method == "POST":
         photo.require(request.user, Role.INSPECTOR)
         try:

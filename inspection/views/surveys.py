@@ -40,7 +40,7 @@ class TemperatureField(forms.FloatField):
             return f"{round(1.8 * value + 32 if self.is_fahrenheit else value, 1):g}"
         return value
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         if not isinstance(value, str) or not value.strip():
             return value if isinstance(value, float) else None
         typed = value.strip().lower()

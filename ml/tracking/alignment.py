@@ -116,7 +116,7 @@ def zoom_of(homography: Plane, points: Points) -> Values:
     return np.sqrt(abs(np.linalg.det(homography)) / np.maximum(depth, 1e-9) ** 3)
 
 
-def within(points: Points, photo: Photo, margin: float = 0) -> Values:
+def within(points: Points, photo: Photo, margin: float | Plane = 0) -> Values:
     return ((points >= margin) & (points <= np.array([photo.width, photo.height]) - 1 - margin)).all(axis=-1)
 
 
@@ -145,6 +145,6 @@ def cut(photo: Photo, window: Window, alignment: Alignment | None = None) -> tup
     coarse = places.clip(-30_000, 30_000).reshape(rows, columns, 2).astype(np.float32)
     maps = cv2.resize(coarse, None, fx=MAP_STEP, fy=MAP_STEP)[MAP_STEP:, MAP_STEP:]
     maps = np.ascontiguousarray(maps[: window.rows, : window.columns])
-    pixels = cv2.remap(part, maps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-    inside = cv2.inRange(maps, (-0.5, -0.5), (part.shape[1] - 0.5, part.shape[0] - 0.5))  # type: ignore[call-overload]
+    pixels = cv2.remap(part, maps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    inside = cv2.inRange(maps, (-0.5, -0.5), (part.shape[1] - 0.5, part.shape[0] - 0.5))
     return pixels, inside > 0

@@ -95,5 +95,5 @@ class Catalogue:
         )
         # A landmark votes by how much nearer a photo's is than those that are alike by chance.
         weights = (1 - distances / np.maximum(distances[:, -1:], 1)) ** 2
-        votes = np.bincount(self._owners[found.ravel()], weights.ravel(), self._count)
+        votes = np.bincount(self._owners[found.ravel().astype(int)], weights.ravel(), self._count)
         return np.argsort(-votes, kind="stable")[: np.count_nonzero(votes)].tolist()

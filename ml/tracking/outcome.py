@@ -88,7 +88,7 @@ class Outcome:
         window = Window.around(corners, max(1, float(np.ptp(corners, axis=0).max()) / PICTURE_PX))
         views = [pictures.view(before, window, self._alignment.reversed()), pictures.view(after, window)]
         for side, pixels in enumerate(views):
-            moved, labels = [], []
+            moved, labels = list[Finding](), list[str]()
             for defect in self._compared:
                 findings = self._findings(defect)[side]
                 for index, finding in enumerate(findings if defect.change else ()):

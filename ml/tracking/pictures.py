@@ -21,7 +21,8 @@ def window_on(points: Points, size: tuple[int, int], columns: int, rows: int) ->
     step = float(min(max(0.5, *(1.15 * (most - least) / shape)), (size / shape).max()))
     spare = size - step * shape
     corner = ((least + most - step * shape) / 2).clip(np.minimum(0, spare / 2), np.maximum(spare, spare / 2))
-    return Window(*(corner + (step - 1) / 2).tolist(), step, columns, rows)
+    left, top = (corner + (step - 1) / 2).tolist()
+    return Window(left, top, step, columns, rows)
 
 
 def view(photo: Photo, window: Window, alignment: Alignment | None = None) -> Rgb:
@@ -34,7 +35,7 @@ def highlight(
     pixels: Rgb, window: Window, marks: Sequence[Sequence[Sequence[float]]], *, lines: bool
 ) -> None:
     """Growth is ringed and not painted, so that it can still be seen."""
-    paths = [window.from_photo(np.array(mark)).round().astype(np.int32) for mark in marks]
+    paths: list[Points] = [window.from_photo(np.array(mark)).round().astype(np.int32) for mark in marks]
     if lines:
         band = cv2.polylines(np.zeros(pixels.shape[:2], np.uint8), paths, False, 1, 18)
         paths = list(cv2.findContours(band, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0])

@@ -108,7 +108,7 @@ class Piece:
     def read(self, points: Points, normals: Points) -> Readings:
         def across(plane: Plane, offsets: Plane) -> Plane:
             maps = (points[:, None] + normals[:, None] * offsets[..., None]).astype(np.float32)
-            return cv2.remap(plane, maps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            return cv2.remap(plane, maps, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
         ours, theirs = (ridges(each, self._width) for each in self._levels)
         theirs *= self._gain

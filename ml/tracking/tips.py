@@ -38,7 +38,7 @@ def traced_on(photo: Photo, line: Points, step: float, width: float, reach_px: f
 
     def at(points: Points) -> Plane:
         maps = window.from_photo(points).astype(np.float32)
-        return cv2.remap(darkness, maps, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        return cv2.remap(darkness, maps, None, cv2.INTER_LINEAR)
 
     usual = float(np.median(at(behind[:, None] + np.arange(-3, 4)[:, None] * frame[1]).max(axis=1)))
     if usual <= 0:
