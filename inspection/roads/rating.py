@@ -151,7 +151,7 @@ def _summarise(road: Road) -> None:
     rows = rated.order_by("run__date", "run").values_list(
         "number", "run__lane", "direction", "level", "surveyed"
     )
-    latest = {(number, lane, direction): found for number, lane, direction, *found in rows}
+    latest = {(number, lane, way): (level, surveyed) for number, lane, way, level, surveyed in rows}
     by_level: dict[str, list[list[float]]] = defaultdict(list)
     for level, surveyed in latest.values():
         by_level[level] += surveyed

@@ -61,6 +61,8 @@ def _content(results: Results, style: dict[str, Any]) -> dict[str, Any]:
     problems = [
         f"{file}: {file.problem}" for file in run.files.filter(archived_at=None).exclude(problem="")[:10]
     ]
+    if run.other_date:
+        problems.append(f"Its files say that it was driven on {day(run.other_date)}.")
     return {
         "style": style,
         "made": moment(timezone.now()),

@@ -69,7 +69,7 @@ class Results:
         surveyed_m = sum(each.surveyed_m for each in lengths)
         return whole | {
             "surveyed_m": round(surveyed_m, 1),
-            "missed_m": round(sum(each.end_m - each.start_m for each in lengths) - surveyed_m, 1),
+            "missed_m": max(0, round(sum(each.end_m - each.start_m for each in lengths) - surveyed_m, 1)),
             "heavy_m": round(sum(row["surveyed_m"] for row in self.heavy), 1),
             "checked": sum(each.sums.get("checked", 0) for each in lengths),
         }

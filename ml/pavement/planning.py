@@ -13,7 +13,7 @@ import numpy as np
 
 from ml.arrays import Points, Values
 from ml.pavement.alignment import Alignment
-from ml.pavement.journey import Journey
+from ml.pavement.journey import WGS84, Journey
 from ml.pavement.sources import Source, Track
 from ml.pavement.steady import MAX_DRIVE_KM, MAX_SPEED_KMH, Steady
 
@@ -61,6 +61,12 @@ class Plan:
         """Lengths of road count up from 0. Where the position is unknown, seconds count down instead."""
         metres = float(self.travelled_m(np.array([time_s]))[0])
         return -1 - time_s // 1 if np.isnan(metres) else metres // length_m
+
+    def apart_m(self, first_s: float, second_s: float) -> float:
+        """In a straight line. It must have a journey."""
+        assert self.journey is not None
+        ends = self.journey.positions(np.array([first_s, second_s]) + self.offset_s)
+        return float(WGS84.line_length(*ends.T))
 
     def may_be_standing(self, time_s: float) -> bool:
         """Also just before and after a halt, where a speed taken across the moment is too high."""

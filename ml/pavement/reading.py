@@ -7,7 +7,8 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ml.arrays import Rgb
+from ml.arrays import Plane, Rgb
+from ml.pavement import stops
 from ml.pavement.area import RoadArea
 from ml.pavement.choosing import Chooser, Progress, badly_lit, is_blurred
 from ml.pavement.classifier import Classifier
@@ -39,18 +40,30 @@ class Reader:
     area: RoadArea | None
     spacing_m: float = 5
     progress: Progress = field(default_factory=Progress)
+    _kept: tuple[float, Plane] | None = None  # The last picture's time and texture.
 
     def picture(self, stream: Any, start_s: float, *, is_pinned: bool = False) -> Seen | None:
-        """None for a repeat. An unusable picture is given back with its problem."""
+        """None for a repeat. An unusable picture is given back with its problem.
+
+        A camera may write one fix into several pictures, so those that share a position are compared.
+        """
         slot = self.plan.slot(start_s, self.spacing_m / 2)
-        if slot >= 0 and slot == self.progress.slot and not is_pinned:
+        is_near, kept = slot >= 0 and slot == self.progress.slot and not is_pinned, self._kept
+        if is_near and (
+            self.plan.basis != "pictures"
+            or (kept and 0 < self.plan.apart_m(kept[0], start_s) < self.spacing_m)
+        ):
             self.progress.repeats += 1
             return None
         pixels = read_photo(stream, max_side_px=PICTURE_SIDE_PX).pixels
         area = self.area or self.classifier.find_area(pixels)
         if problem := badly_lit(pixels, area) or "blurred" * is_blurred(pixels):
             return Seen(0, pixels, area, problem=problem)
-        self.progress.slot = slot
+        texture = stops.texture(pixels, area)
+        if is_near and kept and stops.is_same(kept[1], texture):
+            self.progress.repeats += 1
+            return None
+        self.progress.slot, self._kept = slot, (start_s, texture)
         return self._typed(0, pixels, area)
 
     def video(
@@ -63,9 +76,12 @@ class Reader:
             while not isinstance(coming.exception(), StopIteration):
                 frame, self.progress = coming.result(), _copy(chooser.progress)
                 coming = decoder.submit(frames.__next__)
-                yield frame and self._typed(
-                    frame.time_s, frame.pixels, self.area or RoadArea.ahead(frame.pixels.shape)
-                )
+                if frame is None:
+                    yield None
+                else:
+                    yield self._typed(
+                        frame.time_s, frame.pixels, self.area or RoadArea.ahead(frame.pixels.shape)
+                    )
         self.progress = chooser.progress
 
     def _typed(self, time_s: float, pixels: Rgb, area: RoadArea) -> Seen:

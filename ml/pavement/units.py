@@ -135,7 +135,8 @@ def units(
         least, most = ends or (max(0, own[0].chainage_m - reach / 2), own[-1].chainage_m + reach / 2)
         inside: dict[float, list[Sample]] = defaultdict(list)
         for sample in own:
-            inside[min(sample.chainage_m, most - SLIVER_M) // UNIT_M].append(sample)
+            at_m = sample.chainage_m - 0.001 * (direction == "decreasing")  # On a boundary, it looks ahead.
+            inside[min(max(at_m, least), most - SLIVER_M) // UNIT_M].append(sample)
         surveyed = _surveyed(np.array([sample.chainage_m for sample in own if sample.is_seen]), reach)
         for number in range(int(min(inside)), int(max(inside)) + 1):
             unit = Length(direction, max(least, number * UNIT_M), min(most, (number + 1) * UNIT_M))

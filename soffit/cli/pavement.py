@@ -96,6 +96,8 @@ def pavement(
     if film_file and film_file.resolve() in {file.resolve() for file in files}:
         raise click.UsageError("--video would overwrite a file of the drive. Use another name.")
     sources, tracks = _describe(files, track_files, failures)
+    if not (sources or failures.count):
+        raise InputError("There is only a track. Give the drive's videos or pictures too.")
     plan = plan_drive(list(sources.values()), tracks, offset_s, steady)
     origin_m = 0 if road or plan.steady else start_m or 0
     classifier = Classifier(model or SHIPPED / "pavement", device)
@@ -103,7 +105,7 @@ def pavement(
     with ExitStack() as stack:
         film = stack.enter_context(closing(Film(film_file))) if film_file else None
         in_order = sorted(zip(plan.starts_s, sources, strict=True))
-        for start_s, file in tqdm(in_order, "Reading", unit="file", disable=len(in_order) == 1):
+        for start_s, file in tqdm(in_order, "Reading", unit="file", disable=len(in_order) < 2):
             with failures.of(file):
                 for seen in _read(reader, file, sources[file], start_s):
                     frames.append(listing.Listed.of(str(file), start_s, seen))

@@ -14,11 +14,11 @@ from ml.pavement.drawing import FILM_RATE
 from ml.pavement.kinds import KINDS
 from ml.pavement.planning import plan_drive
 from ml.pavement.reading import Reader
-from ml.pavement.sources import read_source, read_track
+from ml.pavement.sources import Source, read_source, read_track
 from ml.photo import to_jpeg
 from ml.video.reading import open_clip
 from soffit.cli import main
-from tests.drives import CORNERS, RATE, asphalt, drive, film, gpx, view
+from tests.drives import CORNERS, RATE, asphalt, at, drive, film, gpx, view
 
 AREA = ["--area", *map(str, np.ravel(CORNERS))]
 
@@ -76,6 +76,14 @@ def test_frames_are_taken_by_distance_past_a_halt_and_a_jolt(classifier):
     assert 22 in kept and np.diff(kept[3:]).max() < 10 and 3 <= len(progress.stood_s) / 2 <= 4.5
 
 
+def test_pictures_are_repeats_only_if_they_are_close_or_look_the_same(classifier):
+    places = [(0, 0), (0, 0), (0, 1), (1, 2), (90_000, 3)]  # Metres along the road, and what is seen.
+    sources = [Source(f"{n}.jpg", None, None, *at(metres)[::-1]) for n, (metres, _) in enumerate(places)]
+    reader = Reader(classifier, plan_drive(sources, [], None, None), RoadArea(CORNERS))
+    seen = [reader.picture(io.BytesIO(to_jpeg(view(look))), n) for n, (_, look) in enumerate(places)]
+    assert [each is not None for each in seen] == [True, False, True, False, True]
+
+
 def test_the_command_rates_a_drive_and_films_only_its_road(tmp_path):
     (tmp_path / "a.mp4").write_bytes(drive())
     (tmp_path / "a.gpx").write_bytes(gpx())
@@ -126,7 +134,8 @@ def test_a_picture_that_shows_nothing_is_never_normal(tmp_path):
 
 
 def test_training_gives_a_model_that_both_engines_score_alike(torch, tmp_path, monkeypatch):
-    from ml import networks
+    import timm
+
     from ml.pavement import training
 
     for split, seeds in (("train", (0, 1, 4)), ("test", (2,))):
@@ -134,8 +143,8 @@ def test_training_gives_a_model_that_both_engines_score_alike(torch, tmp_path, m
             (folder := tmp_path / "types" / split / kind).mkdir(parents=True)
             for seed in seeds:
                 (folder / f"own_{seed}.jpg").write_bytes(to_jpeg(asphalt(kind, seed)))
-    build = networks.build
-    monkeypatch.setattr(networks, "build", lambda name, pretrained=False: build(name))
+    create = timm.create_model
+    monkeypatch.setattr(timm, "create_model", lambda name, **_: create(name, depths=(1, 1, 1, 1)))
     monkeypatch.setattr(training, "BATCH", 4)
     assert training.train(tmp_path, tmp_path / "model", 2, "cpu")["validation"]["crops"]["pictures"] == 5
     scores = [training.evaluate(tmp_path / "model", tmp_path, device) for device in (None, "cpu")]

@@ -79,6 +79,11 @@ def test_a_pothole_counts_in_a_frame_that_has_no_type():
     assert (unit.level, unit.as_json()["cracked_share"], unit.as_json()["index"]) == ("heavy", None, None)
 
 
+def test_a_drive_that_starts_on_a_boundary_has_no_unit_behind_it():
+    samples = [Sample(at_m, "decreasing", "normal") for at_m in range(200, -1, -5)]
+    assert [(unit.start_m, unit.frames) for unit in units(samples, None, 5, (0, 400))] == [(0, 21), (100, 20)]
+
+
 def test_gaps_are_not_surveyed_but_one_dropped_frame_is_no_gap():
     sound, bad = ["normal"], ["alligator"]
     found = rated(sound * 9 + [None] + sound * 14 + [None] * 48 + bad * 8 + sound * 14 + ["transverse"] * 6)
