@@ -288,7 +288,8 @@ def _write_counts(structure_id: int, surveys: list[Survey]) -> None:
     states = states.exclude(is_mended(surveys)) if len(surveys) > 1 else states
     worst = states.values_list("kind", "finding__defect").annotate(Max("state"))
     counts = Counter((kind, state or 0) for kind, _, state in worst)
-    counts.update((each.kind, each.state or 0) for each in kept_in(surveys))
+    unseen = sorted((each for each in kept_in(surveys) if each.is_whole), key=lambda each: each.state or 0)
+    counts.update({each.defect_id: (each.kind, each.state or 0) for each in unseen}.values())
     FindingCount.objects.filter(structure=structure_id).delete()
     FindingCount.objects.bulk_create(
         FindingCount(structure_id=structure_id, kind=kind, state=state, count=count)

@@ -223,7 +223,10 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("reason", models.TextField(blank=True, help_text="Why it was refused.")),
+                (
+                    "reason",
+                    models.TextField(blank=True, help_text="Why it was refused, or could not be compared."),
+                ),
                 ("version", models.PositiveIntegerField(default=0)),
                 (
                     "examined",
@@ -248,7 +251,7 @@ class Migration(migrations.Migration):
                 (
                     "marks",
                     models.JSONField(
-                        default=dict, help_text="By finding id, what the other photo lacks of it."
+                        default=dict, help_text="By finding id, what the later photo adds to it."
                     ),
                 ),
                 ("alignment", models.JSONField(null=True)),
@@ -373,8 +376,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
-                    "kept_amounts",
-                    models.JSONField(default=dict, help_text="And its quantity, in m2 and in m."),
+                    "kept",
+                    models.JSONField(
+                        default=list, help_text="What stays in force: `inspection.rating.kept.Kept`."
+                    ),
                 ),
                 ("size_change_px", models.FloatField(null=True)),
                 ("size_error_px", models.FloatField(null=True)),

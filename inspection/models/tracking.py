@@ -41,7 +41,7 @@ class Pair(Scoped):
     first = models.ForeignKey(Photo, models.PROTECT, related_name="+")
     second = models.ForeignKey(Photo, models.PROTECT, related_name="+")
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.WAITING)
-    reason = models.TextField(blank=True, help_text="Why it was refused.")
+    reason = models.TextField(blank=True, help_text="Why it was refused, or could not be compared.")
     made_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     version = models.PositiveIntegerField(default=0)
     examined = models.CharField(max_length=64, blank=True, help_text="A digest of both photos' findings.")
@@ -131,7 +131,7 @@ class Change(Scoped):
         Finding, models.CASCADE, related_name="+", help_text="The worst of its last sighting, then or before."
     )
     is_kept = models.BooleanField(default=False, help_text="It has no finding, and keeps its last state.")
-    kept_amounts = models.JSONField(default=dict, help_text="And its quantity, in m2 and in m.")
+    kept = models.JSONField(default=list, help_text="What stays in force: `inspection.rating.kept.Kept`.")
     size_change_px = models.FloatField(null=True)
     size_error_px = models.FloatField(null=True)
     width_change_px = models.FloatField(null=True)

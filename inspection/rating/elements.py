@@ -11,7 +11,7 @@ from django.template.defaultfilters import pluralize
 
 from assets.models import Element
 from inspection.models import Doubt, FindingState, Observation, Photo, Quantities, Signature, Survey
-from inspection.rating.kept import Kept, is_mended, kept_in
+from inspection.rating.kept import Kept, count_defects, is_mended, kept_in
 from inspection.rating.standards import Rule
 from inspection.rating.wording import label
 from inspection.rebar.evidence import Loss
@@ -88,7 +88,7 @@ class Evidence:
         """Why it could be worse than it looks. Entered quantities stand in for photos of poor quality."""
         unrated = self.findings[0]
         gaps = [f"{unrated} finding{pluralize(unrated)} with no state"] if unrated else []
-        if stateless := sum(each.state is None for each in self.kept):
+        if stateless := count_defects([each for each in self.kept if each.is_whole and not each.state]):
             gaps.append(f"{stateless} earlier defect{pluralize(stateless)} with no state not found again")
         missed = sum(note.subject == Observation.Subject.NOT_REACHED for note in self.notes)
         stateless = sum(
@@ -121,10 +121,10 @@ class Evidence:
             sentences.append(
                 f"{count} finding{pluralize(count)} count{pluralize(count, 's,')} as state {worst}"
             )
-        if (worst := self.worst_kept) > 1:
-            count = sum(each.state == worst for each in self.kept)
+        if (worst := self.worst_kept) > max(1, self.worst_found - 1):
+            count = count_defects([each for each in self.kept if each.state == worst])
             sentences.append(
-                f"{count} earlier defect{pluralize(count, ' was,s were')} not found again, and "
+                f"{count} earlier defect{pluralize(count, ' was,s were')} not all seen again, and "
                 f"{pluralize(count, 'keeps,keep')} state {worst}"
             )
         if self.worst_noted:
@@ -151,9 +151,16 @@ def percent(share: float) -> str:
 
 
 def gather(
-    structure_id: int, surveys: list[Survey], rule: Rule, signed: Signature | None = None
+    structure_id: int,
+    surveys: list[Survey],
+    rule: Rule,
+    signed: Signature | None = None,
+    later: list[Survey] | None = None,
 ) -> list[Evidence]:
-    """For every element, and last for the photos that have none, if there are any."""
+    """For every element, and last for the photos that have none, if there are any.
+
+    What a `later` survey has confirmed as repaired is left out.
+    """
     elements = Element.objects.filter(structure=structure_id) if signed is None else signed.elements
     evidence: dict[int | None, Evidence] = {element.pk: Evidence(element, rule) for element in elements}
     loose = Evidence(None, rule)
@@ -161,7 +168,7 @@ def gather(
     for element_id, doubt, count in photos.values_list("element", "rated__doubt").annotate(Count("pk")):
         evidence.get(element_id, loose).photos[Doubt.UNANALYSED if doubt is None else doubt] += count
     states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
-    states = states.exclude(is_mended(surveys)) if len(surveys) > 1 else states
+    states = states.exclude(is_mended([*surveys, *(later or ())])) if later or surveys[1:] else states
     for row in states.values("state", element=F("photo__element")).annotate(
         count=Count("pk"),
         example=Coalesce(Min("pk", filter=Q(best=F("state"))), Min("pk")),
@@ -177,7 +184,7 @@ def gather(
         evidence.get(note.element_id or (note.photo.element_id if note.photo else None), loose).notes.append(
             note
         )
-    for kept in kept_in(surveys) if signed is None else (Kept(**fields) for fields in signed.kept):
+    for kept in kept_in(surveys, later) if signed is None else (Kept(**fields) for fields in signed.kept):
         each = evidence.get(kept.element_id, loose)
         if each.photos or each is loose:  # An element that was not looked at is carried over whole.
             each.kept.append(kept)

@@ -10,6 +10,7 @@ from assets.models import Element
 from assets.units import figure, unit_for
 from inspection.models import Finding, PhotoState, Quantities, Signature, Survey
 from inspection.rating.elements import Evidence, percent
+from inspection.rating.kept import count_defects
 from inspection.rating.rules import Rules, edited, rules_of
 from inspection.rating.shares import shares_in
 from inspection.rating.structures import Assessment, assess
@@ -175,8 +176,8 @@ def _row(
             max(0, round(sum(amounts), 9))
             for amounts in zip(*(each[element.unit] for each in extents), strict=True)
         ]
-        if kept := sum(bool(each.amounts) for each in evidence.kept):
-            notes.append(f"That includes {kept} earlier defect{pluralize(kept)} not found again.")
+        if kept := count_defects([each for each in evidence.kept if each.amounts]):
+            notes.append(f"That includes what was not seen again of {kept} earlier defect{pluralize(kept)}.")
     if element.quantity and sum(suggested) > element.quantity:
         notes.append("The findings add up to more than the element, so the better states were cut.")
         left = element.quantity

@@ -83,7 +83,12 @@ def _with_earlier(
     last_seen.pop(None, None)  # A later inspection has replaced photos that were of no element in particular.
     by_id = {each.element and each.element.pk: each for each in elements}
     for day in {day for day in last_seen.values() if day < since}:
-        for then in gather(structure_id, [survey for survey in earlier if survey.date == day], rule):
+        for then in gather(
+            structure_id,
+            [survey for survey in earlier if survey.date == day],
+            rule,
+            later=[*earlier, *surveys],
+        ):
             if (
                 then.element
                 and last_seen.get(pk := then.element.pk) == day

@@ -233,7 +233,7 @@ def _action(action: Action) -> dict[str, str]:
     )
     return {
         "title": action.title,
-        "defect": action.defect.label if action.defect else "",
+        "defect": action.defect.current.label if action.defect else "",
         "priority": action.get_priority_display(),
         "status": action.get_status_display(),
         "owner": action.owner,

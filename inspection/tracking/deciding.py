@@ -11,7 +11,6 @@ from assets.access import Role
 from inspection.history import editing, log
 from inspection.models import Change, ChangeStatus, Defect, Finding, Kinship, Pair, Photo, Ruling, Survey
 from inspection.review.recording import new_defects
-from inspection.summary import changing
 from inspection.tracking.settling import settle
 from ml.errors import InputError
 
@@ -42,7 +41,8 @@ def part_photos(pair: Pair, user: Any) -> Pair:
 
 def _set(photo: Photo, other: Photo, user: Any, text: str, stage: str, points: list[Any]) -> Pair:
     first, second = sorted((photo, other), key=lambda each: each.pk)
-    with changing(photo.survey.structure_id):
+    # What is compared belongs to the later survey.
+    with editing(max(photo.survey, other.survey, key=lambda survey: (survey.date, survey.pk))):
         pair = Pair.objects.get_or_create(first=first, second=second)[0]
         blank: dict[str, Any] = {"reason": "", "examined": "", "links": [], "evidence": {}, "marks": {}}
         Pair.objects.filter(pk=pair.pk).update(

@@ -48,14 +48,16 @@ def due(structure_id: int) -> dict[Pair, str]:
 def examine_due(structure_id: int) -> Iterator[None]:
     read = lru_cache(maxsize=2)(read_original)
     for pair, digest in sorted(due(structure_id).items(), key=lambda item: item[0].second_id):
+        fields: dict[str, Any] = {"examined": digest, "reason": ""}
         try:
-            fields = _examined(pair, read) | {"stage": Pair.Stage.ALIGNED, "examined": digest}
-        except InputError as error:
-            fields = {"stage": Pair.Stage.REFUSED, "reason": str(error)}
+            _examine(pair, read, fields)
+        except registering.NotTheSamePlace as refusal:
+            fields |= {"stage": Pair.Stage.REFUSED, "reason": str(refusal)}
+        except InputError as error:  # What was done is kept, and a new analysis tries the rest again.
+            fields["reason"] = str(error)
         except Exception as error:  # One pair must not hold up a structure.
             logger.exception("Pair %s failed", pair.pk)
-            reason = f"An unexpected error stopped it ({type(error).__name__})."
-            fields = {"stage": Pair.Stage.REFUSED, "reason": reason}
+            fields["reason"] = f"An unexpected error stopped it ({type(error).__name__})."
         # Unless a person has ruled on it meanwhile.
         Pair.objects.filter(pk=pair.pk, version=pair.version).update(version=F("version") + 1, **fields)
         yield
@@ -66,23 +68,24 @@ def alignment_from(pair: Pair, photo: Photo) -> Alignment:
     return alignment if photo.pk == pair.first_id else alignment.reversed()
 
 
-def _examined(pair: Pair, read: Callable[[Photo], decoding.Photo]) -> dict[str, Any]:
+def _examine(pair: Pair, read: Callable[[Photo], decoding.Photo], fields: dict[str, Any]) -> None:
     pair.refresh_from_db(fields=["alignment"])
     photos = pair.first, pair.second
-    pair.alignment = pair.alignment or _aligned(pair).as_json()
+    pair.alignment = pair.alignment or align(pair).as_json()
     rows = [list(Finding.objects.filter(photo=photo, archived_at=None)) for photo in photos]
     ours, theirs = ([row.in_pixels() for row in each] for each in rows)
     links = link(ours, theirs, alignment_from(pair, pair.first), is_vouched=bool(pair.points))
+    by_id = [[rows[0][i].pk, rows[1][j].pk, *bits] for i, j, *bits in links]
+    fields |= {"stage": Pair.Stage.ALIGNED, "alignment": pair.alignment, "links": by_id}
     evidence, marks = {}, {}
     if pair.first.survey_id != pair.second.survey_id and (ours or theirs):
         then, now = (0, 1) if _is_later(pair) else (1, 0)
         views = Views(read(photos[then]), read(photos[now]), alignment_from(pair, photos[then]))
         earlier, later = examine(views, (ours, theirs)[then], (ours, theirs)[now])
         for row, each in zip(rows[then] + rows[now], earlier + later, strict=True):
-            fields = dict(vars(each))
-            marks[row.pk], evidence[row.pk] = fields.pop("marks"), {"kind": row.kind, "fields": fields}
-    by_id = [[rows[0][i].pk, rows[1][j].pk, *bits] for i, j, *bits in links]
-    return {"alignment": pair.alignment, "links": by_id, "evidence": evidence, "marks": marks}
+            *numbers, marks[row.pk] = vars(each).values()
+            evidence[row.pk] = [row.kind, *(round(n, 3) if isinstance(n, float) else n for n in numbers)]
+    fields |= {"evidence": evidence, "marks": marks}
 
 
 def _is_later(pair: Pair) -> bool:
@@ -91,7 +94,7 @@ def _is_later(pair: Pair) -> bool:
     return second > first
 
 
-def _aligned(pair: Pair) -> Alignment:
+def align(pair: Pair) -> Alignment:
     first, second = read_preview(pair.first), read_preview(pair.second)
     if pair.points:
         return registering.register_by_hand(first, second, np.array(pair.points))

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 
-from inspection.models import Finding, Kinship, Pair, Photo, Ruling, Survey
+from inspection.models import Edit, Finding, Kinship, Pair, Photo, Ruling, Survey
 
 
 @dataclass
@@ -16,6 +16,7 @@ class Sighting:
     id: int
     photo_id: int
     survey_id: int
+    element_id: int | None
     defect_id: int
     number: int
     kind: str
@@ -40,7 +41,10 @@ def standing_in(photos: QuerySet[Photo]) -> QuerySet[Finding]:
 
 
 def aligned_among(photos: QuerySet[Photo]) -> QuerySet[Pair]:
-    return Pair.objects.filter(first__in=photos, second__in=photos, stage=Pair.Stage.ALIGNED)
+    """Without those that have since been given different elements, unless a person paired them."""
+    pairs = Pair.objects.filter(first__in=photos, second__in=photos, stage=Pair.Stage.ALIGNED)
+    unknown = Q(first__element=None) | Q(second__element=None)
+    return pairs.filter(unknown | Q(first__element=F("second__element")) | Q(made_by__isnull=False))
 
 
 class Facts:
@@ -53,6 +57,7 @@ class Facts:
         rows: Any = standing_in(photos).values(
             *("id", "photo_id", "defect_id", "kind", "area_px", "area_mm2", "length_mm", "repeated"),
             survey_id=F("photo__survey"),
+            element_id=F("photo__element"),
             number=F("defect__number"),
             state=F("rated__state"),
         )
@@ -61,9 +66,34 @@ class Facts:
         for sighting in self.sightings.values():
             self.by_survey[sighting.survey_id].append(sighting)
         self.pairs = list(aligned_among(photos).defer("marks", "alignment"))
-        said = Kinship.objects.filter(finding__photo__in=photos).values_list("finding", "other", "is_same")
-        self.kinships = {(min(a, b), max(a, b)): is_same for a, b, is_same in said if self.are_alike(a, b)}
-        self.rulings = list(Ruling.objects.filter(survey__in=self.surveys))
+        self.kinships = {both: same for both, same in self._kinships().items() if self.are_alike(*both)}
+        rulings = Ruling.objects.filter(survey__in=self.surveys).select_related("finding__defect")
+        self.rulings = list(rulings.defer("finding__outline", "finding__centre_lines"))
+
+    def _kinships(self) -> dict[tuple[int, int], bool]:
+        """What was said of a finding holds for what it was then merged into, or had split from it."""
+        rows = Kinship.objects.filter(finding__photo__survey__structure=self.structure_id)
+        said = {
+            (min(a, b), max(a, b)): same for a, b, same in rows.values_list("finding", "other", "is_same")
+        }
+        edits = Edit.objects.filter(survey__structure=self.structure_id, is_undone=False)
+        reshaping = edits.filter(pk__in=edits.filter(findings__is_reshaped=True).values("pk")).order_by("pk")
+        for before in reshaping.values_list("before", flat=True) if said else ():
+            relatives = {
+                int(pk)
+                for pk, was in before.items()
+                if pk.isdecimal() and was.keys() & {"archived", "outline"}
+            }
+            for both, is_same in list(said.items()):
+                for own, other in (both, both[::-1]):
+                    if (
+                        own in relatives
+                        and other not in relatives
+                        and not (is_same and own in self.sightings)
+                    ):
+                        for relative in relatives:
+                            said.setdefault((min(relative, other), max(relative, other)), is_same)
+        return said
 
     def are_alike(self, first: int, second: int) -> bool:
         """Whether both findings stand, and are of one kind."""

@@ -157,6 +157,7 @@ class History:
                 first, offset, its_error = chained[change.since_id]
                 chained[change.since_id] = first, offset, its_error or error
                 is_dismissed = change.ruling and change.status == "unchanged" != change.suggested
+                is_dismissed = is_dismissed or (name == "size" and change.needs_confirming)
                 chained[pk] = first, offset + (0 if is_dismissed else step), error
             elif visit.findings:
                 chained[pk] = pk, 0, 0
@@ -177,9 +178,13 @@ class History:
                 )
         return points
 
+    @property
+    def awaits_confirming(self) -> bool:
+        return any(v.change and v.change.needs_confirming and v.change.status == "grown" for v in self.visits)
+
     @cached_property
     def width_rate(self) -> Rate | None:
-        return Rate.of(self.gauges) or Rate.of(self.widths)
+        return Rate.of(self.gauges) or (None if self.awaits_confirming else Rate.of(self.widths))
 
     @cached_property
     def size_rate(self) -> Rate | None:

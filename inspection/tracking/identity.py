@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from inspection.models import Action, Defect, Finding
+from inspection.models import Defect, Finding
 from inspection.review.recording import new_defects
 from inspection.tracking.facts import Facts, Sighting
 from ml.tracking.links import share_of
@@ -125,8 +125,6 @@ def name(strands: list[Strand], facts: Facts) -> None:
     Finding.objects.bulk_update(moved, ["defect"], batch_size=200)
     changed = [Defect(pk=pk, merged_into_id=heir) for pk, heir in heirs.items() if heir != stored[pk]]
     Defect.objects.bulk_update(changed, ["merged_into"], batch_size=200)
-    for action in Action.objects.filter(defect__in=defects.exclude(merged_into=None)):
-        Action.objects.filter(pk=action.pk).update(defect=heirs[action.defect_id or 0])
 
 
 def count_once(strands: dict[int, Strand], facts: Facts) -> None:

@@ -39,7 +39,10 @@ def _steps(structure_id: int) -> Iterator[None]:
             paired = survey.photos.filter(matching=Photo.Matching.PAIRED)
             paired.update(matching=Photo.Matching.DONE, was_matched=True)
             settling.settle(structure_id)
-    yield from examining.examine_due(structure_id)
-    if settling.is_behind(structure_id):
+    while True:  # Settling may ask for more pairs.
+        yield from examining.examine_due(structure_id)
+        if not settling.is_behind(structure_id):
+            return
         with changing(structure_id, rematch=False):
             settling.settle(structure_id)
+        yield

@@ -14,6 +14,7 @@ from inspection.models import Change, ChangeStatus, Finding, Photo
 from inspection.pictures import COPIES, decoding_slots, read_original
 from inspection.tracking.examining import alignment_from
 from inspection.tracking.landmarks import read_preview
+from ml.errors import InputError
 from ml.photo import to_jpeg
 from ml.tracking import pictures
 from ml.tracking.alignment import Alignment, Window
@@ -56,7 +57,10 @@ class Scene:
         if is_before:
             step *= float(alignment.zoom(window.to_photo(np.array([[COLUMNS, ROWS]]) / 2))[0])
         is_small = step >= max(photo.width, photo.height) / COPIES["preview"][0] > 1
-        decoded = read_preview(photo) if is_small else read_original(photo)
+        try:
+            decoded = read_preview(photo) if is_small else read_original(photo)
+        except InputError as error:
+            raise InputError(f"{photo}, of {photo.survey}: {error}") from error
         pixels = pictures.view(decoded, window, alignment if is_before else None)
         if side.endswith("marked"):
             pictures.encircle(pixels, window, self.halo)

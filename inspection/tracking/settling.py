@@ -2,12 +2,12 @@
 
 import hashlib
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, F, Max, Sum
 
 from inspection.models import Kinship, Matching, Ruling, Survey
 from inspection.rating.photos import rate_photos
 from inspection.rating.rules import rules_of_structure
-from inspection.tracking import announcing, identity, inheriting, statuses
+from inspection.tracking import announcing, bridging, identity, inheriting, statuses
 from inspection.tracking.facts import Facts, aligned_among, matched_photos, standing_in
 
 
@@ -22,6 +22,7 @@ def settle(structure_id: int) -> None:
     identity.name(list(dict.fromkeys(strands.values())), facts)
     identity.count_once(strands, facts)
     statuses.store(strands, facts)
+    bridging.bridge(facts)
     announcing.announce(structure_id)
     Matching.objects.filter(structure=structure_id).update(settled=_digest(structure_id))
 
@@ -36,7 +37,7 @@ def _digest(structure_id: int) -> str:
     photos = matched_photos(structure_id)
     parts = [
         list(Survey.objects.filter(structure=structure_id).values_list("pk", "date", "stage")),
-        photos.aggregate(Sum("pk"), Sum("calibration"), Count("pk")),
+        photos.aggregate(Sum("pk"), Sum("calibration"), Count("pk"), parts=Sum(F("element") * F("pk"))),
         standing_in(photos).aggregate(Sum("pk"), Sum("area_px"), Sum("defect"), Sum("rated__state")),
         aligned_among(photos).aggregate(Sum("pk"), Sum("version")),
         Kinship.objects.filter(finding__photo__in=photos).aggregate(Max("pk")),

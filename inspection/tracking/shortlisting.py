@@ -3,40 +3,57 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import lru_cache, partial
 from itertools import islice
 
 from inspection.models import Change, Pair, Photo, State, Survey
+from inspection.tracking.examining import align
 from inspection.tracking.landmarks import features_of, has_features
 from ml.errors import InputError
 from ml.tracking.features import Catalogue, Features
-from ml.tracking.registering import guesses, tolerance_for
+from ml.tracking.registering import NotTheSamePlace, guesses, tolerance_for
 
 TRIED, KEPT = 6, 3  # Of each survey's photos: those whose landmarks are matched, and those then paired.
+SHELVES_HELD = 8  # An index of 500 photos takes about 60 MB.
 APART_M = 150  # Two phones' errors under a deck.
 METRES_PER_DEGREE = 111_200
 
 
-class _Shelf:
-    def __init__(self, photos: list[Photo]) -> None:
-        self._photos = photos
+@lru_cache(maxsize=SHELVES_HELD)
+def _catalogue(hashes: tuple[str, ...], photos: tuple[Photo, ...]) -> Catalogue:
+    """Kept from one slice of the job to the next."""
+    return Catalogue([features_of(photo).largest for photo in photos])
 
-    @cached_property
-    def _catalogue(self) -> Catalogue:
-        return Catalogue([features_of(photo).largest for photo in self._photos])
 
-    def partners(self, photo: Photo, features: Features) -> list[Photo]:
-        """Among a few photos all are tried, which also finds one taken from several times as far."""
-        tried = [other for other in self._photos if _may_meet(photo, other)]
-        if len(tried) > TRIED:
-            ranked = (self._photos[index] for index in self._catalogue.ranked(features.largest))
-            tried = list(islice((other for other in ranked if _may_meet(photo, other)), TRIED))
-        counted = []
-        for other in tried:
-            tolerance_px = tolerance_for(other.width, other.height)
-            if guess := next(guesses(features, features_of(other), tolerance_px), None):
-                counted.append((guess.landmarks, other.pk, other))
-        return [other for *_, other in sorted(counted, reverse=True)[:KEPT]]
+def _candidates(photo: Photo, features: Features, shelf: list[Photo]) -> list[Photo]:
+    """Among a few photos all are tried, which also finds one taken from several times as far."""
+    tried = [other for other in shelf if _may_meet(photo, other)]
+    if len(tried) > TRIED:
+        catalogue = _catalogue(tuple(each.sha256 for each in shelf), tuple(shelf))
+        ranked = (shelf[index] for index in catalogue.ranked(features.largest))
+        tried = list(islice((other for other in ranked if _may_meet(photo, other)), TRIED))
+    counted = []
+    for other in tried:
+        tolerance_px = tolerance_for(other.width, other.height)
+        if guess := next(guesses(features, features_of(other), tolerance_px), None):
+            counted.append((guess.landmarks, other.pk, other))
+    return [other for *_, other in sorted(counted, reverse=True)]
+
+
+def _pair_up(photo: Photo, other: Photo) -> bool:
+    """Whether they prove to show one surface. A card that is in both matches better than any wall does."""
+    first, second = sorted((photo, other), key=lambda each: each.pk)
+    pair = Pair.objects.filter(first=first, second=second).only("stage").first()
+    if pair is None:
+        pair = Pair(first=first, second=second)
+        try:
+            pair.alignment = align(pair).as_json()
+        except NotTheSamePlace as refusal:
+            pair.stage, pair.reason = Pair.Stage.REFUSED, str(refusal)
+        except InputError:  # A file is missing, which is said when the pair is examined.
+            pass
+        Pair.objects.bulk_create([pair], ignore_conflicts=True)
+    return pair.stage in (Pair.Stage.WAITING, Pair.Stage.ALIGNED)
 
 
 def shortlist(survey: Survey) -> Iterator[None]:
@@ -49,27 +66,26 @@ def shortlist(survey: Survey) -> Iterator[None]:
             try:
                 features_of(photo)
             except InputError:  # Its file is missing, which its own page says.
-                Photo.objects.filter(pk=photo.pk).update(matching=Photo.Matching.PAIRED)
+                survey.photos.filter(pk=photo.pk).update(matching=Photo.Matching.PAIRED)
                 continue
             yield
         by_survey[photo.survey_id].append(photo)
     if survey.pk not in by_survey:
         return
-    place, shelves = list(by_survey).index(survey.pk), [_Shelf(each) for each in by_survey.values()]
-    earlier = list(by_survey)[:place]
-    # A defect that the last survey missed can only be recognised from an older photo.
-    kept = Change.objects.filter(survey__in=earlier[-1:], is_kept=True).values_list("finding__photo")
-    unseen = _Shelf([photo for each in earlier for photo in by_survey[each] if (photo.pk,) in {*kept}])
+    place, shelves = list(by_survey).index(survey.pk), list(by_survey.values())
+    # What the last survey missed can only be recognised from an older photo.
+    missed = Change.objects.filter(survey__in=list(by_survey)[:place][-1:]).values_list("kept", flat=True)
+    kept = {each["photo_id"] for findings in missed for each in findings}
+    unseen = [photo for shelf in shelves[:place] for photo in shelf if photo.pk in kept]
     for photo in by_survey[survey.pk]:
         if photo.matching != Photo.Matching.NEW:
             continue
-        partners: set[Photo] = set()
-        if len(everything) > 1:
+        groups = ([shelves[place]], shelves[:place][::-1], shelves[place + 1 :], [unseen])
+        for nearest_first in groups if len(everything) > 1 else ():
             features = features_of(photo)
-            for nearest_first in ([shelves[place]], shelves[:place][::-1], shelves[place + 1 :], [unseen]):
-                partners.update(next(filter(None, (s.partners(photo, features) for s in nearest_first)), []))
-        ordered = (sorted((photo.pk, other.pk)) for other in partners)
-        Pair.objects.bulk_create((Pair(first_id=a, second_id=b) for a, b in ordered), ignore_conflicts=True)
+            for shelf in nearest_first:
+                if list(islice(filter(partial(_pair_up, photo), _candidates(photo, features, shelf)), KEPT)):
+                    break
         Photo.objects.filter(pk=photo.pk).update(matching=Photo.Matching.PAIRED)
         yield
 

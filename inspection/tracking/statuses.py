@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from inspection.models import Change, ChangeStatus, Pair, Ruling, Survey
+from inspection.rating.kept import Kept
 from inspection.rating.shares import shares_in
 from inspection.tracking.facts import Facts, Sighting
 from inspection.tracking.identity import Strand
@@ -14,7 +15,10 @@ from ml.tracking.evidence import Evidence
 
 # Of one earlier survey's photos: any that shows growth, or else shows the defect, outweighs the rest.
 _WEIGHTS = {Status.GROWN: 4, Status.UNCHANGED: 3, Status.NEW: 2, Status.REPAIRED: 1, Status.NOT_SEEN: 0}
+LEAST_KEPT = 0.15
 _WRITTEN = [each.attname for each in Change._meta.concrete_fields if not each.primary_key]
+
+InForce: TypeAlias = dict[int, float]  # By finding id, the share of it that no later survey has seen.
 
 
 @dataclass(frozen=True)
@@ -27,14 +31,15 @@ class _Verdict:
 
 def store(strands: dict[int, Strand], facts: Facts) -> None:
     wanted = _changes(strands, facts)
-    surveys = {each.survey_id for _, kept in wanted for each in kept}
-    shares = {each.finding_id: each for each in shares_in(photo__survey__in=surveys)}
+    surveys = {facts.sightings[pk].survey_id for _, kept in wanted for pk in kept}
+    shares = {each.finding_id: each.amounts for each in shares_in(photo__survey__in=surveys)}
     for change, kept in wanted:
-        if sized := [shares[each.id] for each in kept if each.id in shares]:
-            change.kept_amounts = {
-                unit: round(sum(each.amounts.get(unit, 0) * (1 - each.repeated) for each in sized), 9)
-                for unit in ("m2", "m")
-            }
+        for pk, unseen in kept.items():
+            each = facts.sightings[pk]
+            weight = unseen * (1 - each.repeated)
+            amounts = {unit: round(weight * amount, 9) for unit, amount in shares.get(pk, {}).items()}
+            place = each.photo_id, each.survey_id, each.element_id, change.defect_id
+            change.kept.append(vars(Kept(pk, *place, each.kind, each.state, change.is_kept, amounts)))
     stored = {
         (row.survey_id, row.defect_id): row
         for row in Change.objects.filter(defect__structure=facts.structure_id)
@@ -52,56 +57,87 @@ def store(strands: dict[int, Strand], facts: Facts) -> None:
     )
 
 
-def _changes(strands: dict[int, Strand], facts: Facts) -> list[tuple[Change, list[Sighting]]]:
+def _changes(strands: dict[int, Strand], facts: Facts) -> list[tuple[Change, InForce]]:
     """Each with the earlier findings that it keeps in force."""
-    pairs, rulings = defaultdict(list), defaultdict(list)
+    pairs = defaultdict(list)
     for pair in facts.pairs:
         earlier, later = sorted(
             (facts.survey_of[pk] for pk in (pair.first_id, pair.second_id)), key=facts.order.__getitem__
         )
         pairs[later].append((pair, earlier))
-    for ruling in facts.rulings:
-        rulings[ruling.survey_id].append(ruling)
-    rows, last_seen = [], dict[Strand, list[Sighting]]()
+    rulings = _rulings(strands, facts)
+    rows, in_force = [], dict[Strand, InForce]()
     for place, survey in enumerate(facts.surveys):
-        before, seen = (defaultdict[Strand, list[Sighting]](list) for _ in range(2))
-        for strand, sightings in last_seen.items():
-            before[strand.at(place)] += sightings
+        before, seen = defaultdict[Strand, InForce](dict), defaultdict[Strand, list[Sighting]](list)
+        for strand, findings in in_force.items():
+            before[strand.at(place)] |= findings
         for each in facts.by_survey[survey.pk]:
             seen[strands[each.id]].append(each)
-        verdicts = defaultdict(list)
+        verdicts, framed = defaultdict(list), dict[int, float]()
         for pair, earlier in pairs[survey.pk]:
-            for strand, verdict in _judged(pair, earlier, strands, place, facts):
+            for strand, verdict in _judged(pair, earlier, strands, place, facts, framed):
                 verdicts[strand].append(verdict)
-        ruled = {strands[r.finding_id].at(place): r for r in rulings[survey.pk] if r.finding_id in strands}
-        last_seen = dict(before) | seen
-        for strand, sightings in list(last_seen.items()):
-            row = _row(survey, before[strand], seen[strand], verdicts[strand], ruled.get(strand), facts)
-            if row is None:
-                continue
-            row.defect_id = strand.defect_id
-            row.finding_id = max(sightings, key=lambda each: (each.state or 0, each.area_px, each.id)).id
-            is_mended = row.status == ChangeStatus.REPAIRED and not row.needs_confirming
-            row.is_kept = not (seen[strand] or is_mended)
-            rows.append((row, sightings if row.is_kept else []))
-            if is_mended:
-                del last_seen[strand]
+        ruled = {strand.at(place): ruling for strand, ruling in rulings[survey.pk]}
+        in_force = {}
+        for strand in [*(before | seen)]:
+            now, kept = seen[strand], before[strand]
+            then = [facts.sightings[pk] for pk in kept]
+            row = _row(survey, then, now, verdicts[strand], ruled.get(strand), facts)
+            if row and row.status == ChangeStatus.REPAIRED and not row.needs_confirming:
+                kept = {}
+            elif now:
+                kept = _unframed(kept, framed)
+            if kept or now:
+                in_force[strand] = kept | {each.id: 1.0 for each in now}
+            if row:
+                row.defect_id, row.is_kept = strand.defect_id, bool(kept and not now)
+                row.finding_id = max(
+                    now or then, key=lambda each: (each.state or 0, each.area_px, each.id)
+                ).id
+                rows.append((row, kept))
     return rows
 
 
+def _unframed(findings: InForce, framed: dict[int, float]) -> InForce:
+    """Of a defect that was found again. With no aligned photos, a person has said that it is the same."""
+    if not findings.keys() & framed.keys():
+        return {}
+    left = {pk: min(share, 1 - framed.get(pk, 0)) for pk, share in findings.items()}
+    return {pk: share for pk, share in left.items() if share > LEAST_KEPT}
+
+
+def _rulings(strands: dict[int, Strand], facts: Facts) -> dict[int, list[tuple[Strand, Ruling]]]:
+    """By survey, oldest first. One on a finding that was merged into another goes to its defect."""
+    by_defect = {strand.defect_id: strand for strand in strands.values()}
+    rulings = defaultdict(list)
+    for ruling in facts.rulings:
+        finding = ruling.finding
+        heir = (
+            by_defect.get(finding.defect.merged_into_id or finding.defect_id) if finding.archived_at else None
+        )
+        if strand := strands.get(finding.pk) or heir:
+            rulings[ruling.survey_id].append((strand, ruling))
+    return rulings
+
+
 def _judged(
-    pair: Pair, earlier: int, strands: dict[int, Strand], place: int, facts: Facts
+    pair: Pair, earlier: int, strands: dict[int, Strand], place: int, facts: Facts, framed: dict[int, float]
 ) -> list[tuple[Strand, _Verdict]]:
+    """It also notes in `framed` the share of each earlier finding that the later photos hold."""
     sides: dict[Strand, tuple[list[Any], list[Any]]] = defaultdict(lambda: ([], []))
     scales = {}
-    for pk, stored in pair.evidence.items():
-        if (each := facts.sightings.get(int(pk))) and stored["kind"] == each.kind:
+    for pk, (kind, *fields) in pair.evidence.items():
+        if (each := facts.sightings.get(int(pk))) and kind == each.kind:
             strand, evidence, is_later = (
                 strands[each.id].at(place),
-                Evidence(**stored["fields"]),
+                Evidence(*fields),
                 each.survey_id != earlier,
             )
             sides[strand][is_later].append(evidence)
+            if not is_later:
+                framed[each.id] = framed.get(each.id, 0) + (
+                    evidence.framed / evidence.size if evidence.size else 1
+                )
             if each.mm_per_px and (is_later or strand not in scales):
                 scales[strand] = each.mm_per_px / (evidence.zoom if is_later else 1)
     return [

@@ -19,6 +19,8 @@ def charts(history: History, units: str) -> list[dict[str, Any]]:
         _chart("Greatest width", "mm", history.widths, history.gauges, history.width_rate, units),
         _chart(*size, history.sizes, [], history.size_rate, units),
     ]
+    if drawn[0] and history.awaits_confirming and not history.width_rate:
+        drawn[0]["rate"] = "There is no rate until its growth is confirmed."
     return [chart for chart in drawn if chart]
 
 

@@ -32,7 +32,7 @@ KNOWN_PX = 3
 TRACED_LINES, TRACED_SHARE = 6, 0.35
 END_ERROR_PX, LENGTH_ERROR = 11, 0.015
 WIDTH_ERROR_PX, WIDTH_ERROR = 0.08, 0.04
-MISMATCH_ERROR = 0.7
+MISMATCH_ERROR, MOST_MISMATCH = 0.7, 0.6
 MIN_WIDTHS = 10
 
 Known: TypeAlias = KDTree | None  # The stations of the cracks that were found in the earlier photo.
@@ -77,7 +77,7 @@ def examine_crack(finding: Finding, views: Views, *, is_later: bool, known: Know
             float(trim_mean(changes, 0.1)),
         )
         # Light from another side changes both the surface's marks and the shade inside a crack.
-        share = WIDTH_ERROR + MISMATCH_ERROR * abs(float(np.mean(widths[:, 2])))
+        share = WIDTH_ERROR + MISMATCH_ERROR * min(abs(float(np.median(widths[:, 2]))), MOST_MISMATCH)
         scatter = float(np.subtract(*np.percentile(changes, [84, 16]))) / math.sqrt(len(widths) / 4)
         evidence.width_error = math.hypot(WIDTH_ERROR_PX * step + share * evidence.width, scatter)
     further = _beyond_the_tips(lines, evidence, views, known, is_later=is_later) if evidence.present else []

@@ -53,7 +53,7 @@ def defocus(levels: Plane, sigma: float) -> Plane:
 
 
 def likeness(ours: Plane, theirs: Plane, valid: Plane, side_px: int, flat: float = FLAT) -> Plane:
-    """Of two bands of detail around each pixel: 1 for the same, 0 for unrelated. Below `flat` they are alike."""
+    """Of two bands of detail near each pixel: 1 if the same or both under `flat`, and 0 if unrelated."""
     weights = valid.astype(np.float32)
     # Strong marks are capped, so that one speck of dirt does not outvote the grain.
     weights /= 1 + (ours**2 + theirs**2) / (8 * np.median((ours**2 + theirs**2)[::3, ::3]) + FLAT**2)

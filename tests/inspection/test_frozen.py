@@ -16,7 +16,7 @@ from tests.soffit.test_access import ROW_ROUTES
 NOT_OF_A_SURVEY = {"portfolio", "structure", "element", "action", "rating", "pair"}
 # The way to open it; and what signing requires to be done already, so that nothing is left to change.
 EXEMPT = {"revise-survey", "api-revise", "acknowledge"}
-# A pair belongs to two surveys, and may be set when one is signed. `test_tracking` tries the others.
+# These need two surveys, and `test_tracking` tries them.
 EXEMPT |= {"photo-pairs", "survey-changes", "api-rulings", "link-finding", "api-link"}
 # These need the other open stage, or a hash that `test_signing` supplies.
 OF_STAGES = {"return-survey", "api-return", "sign-survey", "api-signing"}

@@ -5,7 +5,8 @@ import pytest
 from inspection.changes import set_scale
 from inspection.models import Defect, Quantities
 from inspection.rating.changes import override, save_rules
-from inspection.rating.quantities import defect_quantity, table_of
+from inspection.rating.quantities import table_of
+from inspection.tracking.history import defect_quantity
 from ml.kinds import Kind
 from ml.scale import Scale
 from tests.inspection.rating import crack, element, patch, photograph, use_us_units

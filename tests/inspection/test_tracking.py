@@ -19,8 +19,9 @@ from inspection.rating.quantities import table_of
 from inspection.summary import refresh
 from inspection.tracking import matching
 from inspection.uploads import add_photo
+from ml import synthetic
 from ml.scale.sources import given
-from ml.tracking.texture import detail
+from ml.tracking.texture import detail, pattern
 from tests.inspection.rating import element
 from tests.inspection.signing import sign, text_of
 from tests.pictures import encode, surface
@@ -106,7 +107,7 @@ def test_growth_keeps_the_label_and_reaches_every_place(
         )
         for side in ("before", "after")
     )
-    assert np.corrcoef(detail(before)[:150].ravel(), detail(after)[:150].ravel())[0, 1] > 0.5
+    assert np.corrcoef(pattern(detail(before)).ravel(), pattern(detail(after)).ravel())[0, 1] > 0.5
 
 
 def test_a_survey_entered_late_lands_in_its_place_and_gives_a_rate(visit, inspector):
@@ -126,9 +127,43 @@ def test_a_survey_entered_late_lands_in_its_place_and_gives_a_rate(visit, inspec
     ahead = history["extrapolation"]
     assert ahead["state"] == 3 and date(2026, 5, 4) <= ahead["earliest"] < date(2029, 5, 1) < ahead["latest"]
     assert "An extrapolation" in inspector.get(defect.get_absolute_url()).text
-    changes.archive(middle.survey)
-    matching.match(Matching.objects.get())
-    assert Change.objects.get().since == first.survey
+
+
+@pytest.mark.parametrize("how", ["archived", "rejected"])
+def test_a_defect_stays_one_when_the_survey_between_drops_out(cast, visit, inspector, work, how):
+    first, middle, last = (visit(year, wall(upper=WHOLE)) for year in (2020, 2023, 2026))
+    if how == "archived":
+        changes.archive(middle.survey)
+    else:
+        inspector.post(
+            reverse("api-finding-decision", args=[middle.findings.get().pk]), {"verdict": "rejected"}
+        )
+    work()
+    assert (labels(first), labels(last), statuses(last)) == (["C-001"], ["C-001"], {"C-001": "unchanged"})
+
+
+def test_the_part_that_is_out_of_the_frame_keeps_its_quantity(cast, visit):
+    deck = element(cast)
+    whole = visit(2024, wall(upper=WHOLE), 0.2, plain=True, part=deck)
+    half = visit(2026, wall(upper=WHOLE)[:, :420], 0.2, plain=True, part=deck)
+    before, after = (table_of(each.survey).rows[0].suggested for each in (whole, half))
+    assert statuses(half) == {"C-001": "unchanged"} and after == pytest.approx(before, abs=0.004)
+
+
+def test_a_repair_counts_without_a_photo_of_its_element(cast, visit, inspector):
+    visit(2024, wall(upper=(1, 9)), 0.2, plain=True, part=element(cast))
+    elsewhere = visit(2026, wall(1), 0.1, plain=True)
+    rule(inspector, elsewhere, status="repaired")
+    assert ConditionSummary.objects.get().worst_state < 2
+
+
+def test_a_card_in_every_photo_does_not_crowd_out_the_true_partner(visit):
+    def carded(pixels):
+        return synthetic.with_marker_card(pixels, np.array([[1.6, 0, 60], [0, 1.6, 300], [0, 0, 1]]))
+
+    for pixels in (*(carded(wall(seed)) for seed in (1, 2, 3)), wall(upper=WHOLE)[:280]):
+        visit(2024, pixels, plain=True)
+    assert statuses(visit(2026, carded(wall(upper=WHOLE)), plain=True)) == {"C-001": "unchanged"}
 
 
 def test_cracks_that_join_keep_their_history(cast, visit, inspector):
@@ -141,9 +176,8 @@ def test_cracks_that_join_keep_their_history(cast, visit, inspector):
         ["C-001"],
         {"C-001": "grown"},
     )
-    action.refresh_from_db()
-    assert str(action.defect) == "C-001"
-    assert "It includes C-002" in inspector.get(younger.get_absolute_url(), follow=True).text
+    page = inspector.get(younger.get_absolute_url(), follow=True).text
+    assert "It includes C-002" in page and action.get_absolute_url() in page
 
 
 def test_overlapping_photos_count_a_defect_once(cast, visit, inspector):
@@ -180,6 +214,10 @@ def test_width_alone_counts_once_confirmed_and_that_outlasts_a_new_analysis(cast
     assert (statuses(second), ConditionSummary.objects.get().grown) == ({"C-001": "grown"}, 0)
     assert "Reject or unlink that first" in str(rule(inspector, second, status="repaired").data)
     rule(inspector, second)
+    edit, found = reverse("api-edit-list"), second.findings.get().pk
+    drawn = {"action": "draw", "photo": second.pk, "kind": "crack", "points": [[300, 500], [400, 510]]}
+    merged = [inspector.post(edit, drawn, format="json").data["findings"][0], {"id": found}]
+    assert inspector.post(edit, {"action": "merge", "findings": merged}, format="json").status_code < 300
     analyse_again(second.survey, cast.inspector)
     work()
     assert (Change.objects.get().ruling.made_by, ConditionSummary.objects.get().grown) == (cast.inspector, 1)
@@ -192,11 +230,18 @@ def test_unlinking_and_linking_last(cast, visit, inspector, work):
     for photo in (first, second):
         analyse_again(photo.survey, cast.inspector)
     work()
-    assert labels(first) == ["C-001"] != labels(second)
+    split = {
+        "action": "split",
+        "findings": [{"id": second.findings.get().pk}],
+        "points": [[300, 0], [300, 599]],
+    }
+    assert inspector.post(reverse("api-edit-list"), split, format="json").status_code < 300
+    work()
+    assert labels(first) == ["C-001"] and "C-001" not in labels(second)
     assert "Type the label" in inspector.post(link, {"label": "R-001"}, follow=True).text
     inspector.post(link, {"label": " c 1"})
     work()
-    assert (labels(second), statuses(second)) == (["C-001"], {"C-001": "unchanged"})
+    assert (labels(second)[0], statuses(second)) == ("C-001", {"C-001": "unchanged"})
 
 
 def test_parting_photos_lasts_and_takes_back_the_scale(visit, inspector, work):
@@ -242,6 +287,8 @@ def test_a_signed_survey_keeps_its_labels_and_takes_no_ruling(cast, visit, inspe
         reverse("api-link", args=[signed.findings.get().pk]), {"defect": None}, format="json"
     )
     assert "is signed" in str(refused.data)
+    pair = Pair.objects.get(Pair.of(signed), stage="aligned")
+    assert "is signed" in str(inspector.delete(reverse("api-pair-detail", args=[pair.pk])).data)
 
 
 def test_signing_waits_for_the_comparison_which_goes_on_in_slices(cast, visit, monkeypatch, work):
