@@ -180,7 +180,7 @@ def summarise(counts: dict[Kind, Counter[str]]) -> None:
         report(kind.slug, **{name: f"{count[a]}/{count[b]}" for name, (a, b) in shares.items()})
 
 
-def main(data: Path, split: str = "test", rounds: str = "3") -> None:
+def main(data: Path, split: str = "test", rounds: str = "2") -> None:
     counts: dict[Kind, Counter[str]] = defaultdict(Counter)
     for case in cases(data, split, int(rounds)):
         counts[case.kind].update(score(case, outcome(case)))

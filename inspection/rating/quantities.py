@@ -176,6 +176,10 @@ def _row(
             max(0, round(sum(amounts), 9))
             for amounts in zip(*(each[element.unit] for each in extents), strict=True)
         ]
+        if (photos := evidence.photos.total()) > 1:
+            notes.append(
+                f"That is from {photos} photos, and is too much if they overlap and were not matched."
+            )
         if kept := count_defects([each for each in evidence.kept if each.amounts]):
             notes.append(f"That includes what was not seen again of {kept} earlier defect{pluralize(kept)}.")
     if element.quantity and sum(suggested) > element.quantity:

@@ -30,9 +30,10 @@ SAME_TEXTURE, CHANGED_TEXTURE = 0.35, 0.6
 INSIDE_SHARE, OUTLINE_SLACK_PX = 0.6, 4
 NEW_EDGE_SHARE, BLANK = 0.3, 0.6
 EDGE_HEIGHT, EDGE_SLACK, BROAD_PX = 0.45, 0.3, 12
+BLACK = math.log(30)  # A shade in which a camera records little but noise.
 MIN_PART_PX = 12
 SAME_COLOUR, NEARER, BAND_SHARE = 0.09, 0.75, 0.8
-AREA_ERROR, MIN_AREA_PX = 0.03, 40
+AREA_ERROR, MIN_AREA_PX = 0.05, 40
 
 
 def examine_area(finding: Finding, views: Views, *, is_later: bool) -> Evidence:
@@ -178,6 +179,7 @@ def _changed(colours: tuple[Colours, Colours], likeness: Plane, both: Plane) -> 
         axis=2
     )
     changed = both & (height > 1) & (is_unlike | (height > 2.5))
+    changed &= np.maximum(colours[0].shade, colours[1].shade) > BLACK
     # Smoothing has spread each change, whose true edge is at half its height.
     size = np.linalg.norm(colours[0].features - colours[1].features, axis=2)
     smooth = cv2.blur(size, (3, 3))

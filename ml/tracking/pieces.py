@@ -57,6 +57,9 @@ class Piece:
         )
         ours, theirs = texture.grey(ours), texture.grey(theirs)
         self._width, self._clear_px, self._gain = width, round(width + 5), views.alignment.gain
+        # Two blanks are alike only where the surface around them was recognised.
+        middle = window.to_photo(np.array([[window.columns, window.rows]]) / 2)
+        self._flat = texture.FLAT * max(0.3, float(views.alignment.support(middle)[0]) ** 3)
         near = np.zeros(ours.shape, np.uint8)
         cv2.polylines(near, [line.clip(-9999, 9999).round().astype(np.int32)], False, 1, 2 * self._clear_px)
         both = cv2.erode((inside & also_inside).view(np.uint8), np.ones((9, 9), np.uint8)) > 0
@@ -103,7 +106,7 @@ class Piece:
     @cached_property
     def _likeness(self) -> Plane:
         ours, theirs = (texture.blur(each, 1.2) - texture.blur(each, 4.0) for each in self._surfaces)
-        return texture.likeness(ours, theirs * self._gain, self._beside, 17, texture.FLAT / 3)
+        return texture.likeness(ours, theirs * self._gain, self._beside, 17, self._flat)
 
     def read(self, points: Points, normals: Points) -> Readings:
         def across(plane: Plane, offsets: Plane) -> Plane:

@@ -46,6 +46,7 @@ def photograph(survey, *found, element=None, scale=EXACT, finest_mm=0.1, usable=
         photo.analysis = Analysis.objects.create(
             photo=photo, state=State.DONE, usable=usable, quality_fields=vars(quality)
         )
+        photo.matching, photo.was_matched = Photo.Matching.DONE, True
         photo.save()
         calibrate(photo, scale, None)
         analysing._record(photo.analysis, SimpleNamespace(scale=None, findings=found), None)

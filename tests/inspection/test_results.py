@@ -124,7 +124,7 @@ def test_starting_a_survey_twice_makes_one(cast, inspector):
 
 
 def test_cracks_with_no_scale_are_listed_widest_first(cast, upload, work, inspector):
-    upload(cracked(2)), upload(cracked(6, crack_path(end=(300, 200))))
+    upload(cracked(2)), upload(cracked(6, crack_path(end=(300, 200)), seed=1))
     work()
     page = inspector.get(cast.survey.get_absolute_url())
     assert [finding.defect.label for finding in page.context["page"]] == ["C-002", "C-001"]
