@@ -31,6 +31,7 @@ MIN_AGREEING = 0.3  # Of the shared cells that have any texture.
 AMPLY_AGREEING = 0.7  # With less, another face of the structure may fit better.
 MIN_SPREAD = 0.55  # Of the shared surface, that the agreeing cells must span: a card spans only itself.
 MIN_SHARED = 0.18  # Of either photo, that they must span.
+MIN_TOGETHER = 1.05  # The less of the photos they span, the more of the cells must agree.
 PASSES = 3
 
 
@@ -47,7 +48,13 @@ class Fit:
 
     @property
     def is_good(self) -> bool:
-        return self.agreeing >= MIN_AGREEING and self.spread >= MIN_SPREAD and self.shared >= MIN_SHARED
+        is_more_than_a_card = self.agreeing + self.shared >= MIN_TOGETHER
+        return (
+            is_more_than_a_card
+            and self.agreeing >= MIN_AGREEING
+            and self.spread >= MIN_SPREAD
+            and self.shared >= MIN_SHARED
+        )
 
 
 class Guess(NamedTuple):

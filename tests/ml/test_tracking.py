@@ -54,6 +54,13 @@ def test_the_same_card_on_two_walls_is_no_match(px_per_mm):
         aligned(first, again(second, 1))
 
 
+def test_a_card_that_fills_most_of_a_small_overlap_is_no_match():
+    first, second = wall(0).copy(), wall(1).copy()
+    first[30:380, 30:380] = second[190:540, 400:750] = surface(350, 350, 2)
+    with pytest.raises(NotTheSamePlace):
+        aligned(first, second)
+
+
 def test_a_card_that_has_moved_does_not_mislead():
     first, second = (
         synthetic.with_marker_card(wall(), np.array([[1.5, 0, left], [0, 1.5, 60], [0, 0, 1]]))
