@@ -30,8 +30,7 @@ MIN_FIT, MIN_LEAD = 0.28, 0.06  # A cell's correlation, and its lead over any ot
 MIN_AGREEING = 0.3  # Of the shared cells that have any texture.
 AMPLY_AGREEING = 0.7  # With less, another face of the structure may fit better.
 MIN_SPREAD = 0.55  # Of the shared surface, that the agreeing cells must span: a card spans only itself.
-MIN_SHARED = 0.18  # Of either photo, that they must span.
-MIN_TOGETHER = 1.05  # The less of the photos they span, the more of the cells must agree.
+MIN_TOGETHER = 1.2  # The less of a photo they span, the more of the shared surface they must.
 PASSES = 3
 
 
@@ -44,17 +43,12 @@ class Fit:
     alignment: Alignment
     agreeing: float
     spread: float
-    shared: float
+    shared: float  # Of either photo, that the agreeing cells span.
 
     @property
     def is_good(self) -> bool:
-        is_more_than_a_card = self.agreeing + self.shared >= MIN_TOGETHER
-        return (
-            is_more_than_a_card
-            and self.agreeing >= MIN_AGREEING
-            and self.spread >= MIN_SPREAD
-            and self.shared >= MIN_SHARED
-        )
+        is_more_than_a_card = min(self.agreeing + 0.15, self.spread) + self.shared >= MIN_TOGETHER
+        return is_more_than_a_card and self.agreeing >= MIN_AGREEING and self.spread >= MIN_SPREAD
 
 
 class Guess(NamedTuple):
