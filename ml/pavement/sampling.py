@@ -1,6 +1,7 @@
 """Training batches: real crops, windows cut from whole frames, and synthetic cracks on sound road."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -14,19 +15,29 @@ from ml.pavement.relief import WINDOW_PX, relief
 from ml.photo import resize
 
 NOT_ROAD = len(KINDS)
-SHARES = (0.2, 0.22, 0.1, 0.17, 0.25, 0.06)  # Of each kind, then of what is not a road.
-DRAWN_SHARES = {"transverse": 0.25, "longitudinal": 0.25, "block": 0.45, "alligator": 0.25}
-CLUTTERED_SHARE = 0.25
-FRAME_SHARE = 0.3
 SMOOTHED_SHARE = 0.2  # Of sound road, with or without synthetic cracks.
 FORWARD_SOURCES = ("rddcz",)
 # As shares of a labelled frame's height.
 SCENERY_TO, ROAD_FROM, ROAD_TO = 0.58, 0.6, 0.9
 
 
+@dataclass(frozen=True)
+class Mix:
+    """Shares of the windows."""
+
+    labels: tuple[float, ...]  # Each kind, then what is not a road.
+    drawn: tuple[float, ...]  # Of each kind's, those with synthetic cracks.
+    cluttered: float
+    from_frames: float
+
+
+BROAD = Mix((0.2, 0.22, 0.1, 0.17, 0.25, 0.06), (0.25, 0.25, 0.45, 0.25, 0), 0.25, 0.3)
+MOSTLY_REAL = Mix((0.19, 0.2, 0.14, 0.18, 0.24, 0.05), (0.12, 0.12, 0.3, 0.15, 0), 0.15, 0.2)
+
+
 class Sampler:
-    def __init__(self, crops: list[Example], frames: list[Example], size: int) -> None:
-        self._size, self._frames = size, frames
+    def __init__(self, crops: list[Example], frames: list[Example], size: int, mix: Mix) -> None:
+        self._size, self._frames, self._mix = size, frames, mix
         self._crops: dict[str | None, list[Example]] = defaultdict(list)
         self._boxes: dict[str, list[tuple[Example, Box]]] = defaultdict(list)
         for crop in crops:
@@ -38,7 +49,7 @@ class Sampler:
     def __getitem__(self, step: int) -> tuple[Rgb, Values, Plane]:
         """Pixels, labels and the synthetic cracks' masks: the same for a step, whoever cuts it."""
         rng = np.random.default_rng(step)
-        labels = rng.choice(len(SHARES), self._size, p=SHARES)
+        labels = rng.choice(NOT_ROAD + 1, self._size, p=self._mix.labels)
         if not self._frames:
             labels[labels == NOT_ROAD] = KINDS.index(NORMAL)
         pixels, masks = zip(*(self._window(rng, label) for label in labels), strict=True)
@@ -48,20 +59,22 @@ class Sampler:
         mask: Plane = np.zeros((WINDOW_PX, WINDOW_PX), bool)
         if label == NOT_ROAD:
             grey = self._scenery(rng)
-        elif rng.random() < DRAWN_SHARES.get(kind := KINDS[label], 0):
+        elif rng.random() < self._mix.drawn[label]:
             sound, is_forward = self._real(rng, NORMAL, frame_share=0)  # A window may miss the road.
-            grey, mask = synthetic.add_cracks(rng, _perhaps_smoothed(rng, sound), kind, forward=is_forward)
-        elif kind == NORMAL:
-            grey = _perhaps_smoothed(rng, self._real(rng, kind)[0])
+            grey, mask = synthetic.add_cracks(
+                rng, _perhaps_smoothed(rng, sound), KINDS[label], forward=is_forward
+            )
         else:
-            grey = self._real(rng, kind)[0]
-        if rng.random() < CLUTTERED_SHARE:
+            grey = self._real(rng, KINDS[label], self._mix.from_frames)[0]
+            if KINDS[label] == NORMAL:
+                grey = _perhaps_smoothed(rng, grey)
+        if rng.random() < self._mix.cluttered:
             grey = synthetic.add_clutter(rng, grey)
         inside = _marked_area(rng) if rng.random() < 0.15 else np.ones_like(mask)
         cells = (mask & inside).reshape(WINDOW_PX // 2, 2, -1, 2).any(axis=(1, 3))
         return relief(_reshoot(rng, grey), inside), np.asarray(cells, np.float32)
 
-    def _real(self, rng: Generator, kind: str, frame_share: float = FRAME_SHARE) -> tuple[Plane, bool]:
+    def _real(self, rng: Generator, kind: str, frame_share: float) -> tuple[Plane, bool]:
         if rng.random() < frame_share and (window := self._from_frame(rng, kind)) is not None:
             return _jitter(rng, window, 0.95), True
         crop = self._crops[kind][rng.integers(len(self._crops[kind]))]

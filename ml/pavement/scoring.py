@@ -12,6 +12,7 @@ from ml.pavement.examples import Example
 from ml.pavement.kinds import CRACKED, KINDS, NORMAL
 
 SOUND_WINDOWS_FLAGGED = 0.04
+THRESHOLD_LIMITS = (0.5, 0.85)  # Some road that is labelled sound has cracks, and would push it higher.
 
 
 def score(classifier: Classifier, crops: list[Example], frames: list[Example]) -> dict[str, Any]:
@@ -46,7 +47,7 @@ def choose_threshold(classifier: Classifier, crops: list[Example], frames: list[
         for window in classifier.classify(_pixels(each), classifier.find_area(_pixels(each))).windows
         if window.is_road
     ]
-    return float(np.clip(np.quantile(chances or [0.5], 1 - SOUND_WINDOWS_FLAGGED), 0.5, 0.9))
+    return float(np.clip(np.quantile(chances or [0.5], 1 - SOUND_WINDOWS_FLAGGED), *THRESHOLD_LIMITS))
 
 
 def _pixels(example: Example, clutter_seed: int | None = None) -> Rgb:

@@ -12,10 +12,10 @@ from ml.pavement import examples, scoring
 from ml.pavement.classifier import Classifier
 from ml.pavement.examples import Example
 from ml.pavement.kinds import KINDS
-from ml.pavement.sampling import Sampler
+from ml.pavement.sampling import BROAD, MOSTLY_REAL, Sampler
 
-STEPS, BATCH, LEARNING_RATE = 2000, 16, 2e-3
-LAST_SHARE = 0.3  # Of the steps: they also learn from the validation pictures, at a lower rate.
+STEPS, BATCH, LEARNING_RATE = 2240, 16, 2e-3
+LAST_SHARE = 0.375  # Of the steps: they also learn from the validation pictures, at a lower rate.
 
 
 def train(data: Path, out: Path, steps: int | None, device: str) -> dict[str, Any]:
@@ -38,17 +38,16 @@ def train(data: Path, out: Path, steps: int | None, device: str) -> dict[str, An
     torch.manual_seed(0)
     network = build("pavement", pretrained=True)
     first, where = out / "validated", torch.device(device)
-    network = fit(
-        network, Sampler(own_crops, own_frames, BATCH), Schedule(total - last, LEARNING_RATE), first, where
-    )
+    sampler = Sampler(own_crops, own_frames, BATCH, BROAD)
+    network = fit(network, sampler, Schedule(total - last, LEARNING_RATE), first, where)
     digest = export(network, first)
     _write_card(first, digest, 0.5)
     threshold = scoring.choose_threshold(Classifier(first), held_crops, held_frames)
     _write_card(first, digest, threshold)
     figures = scoring.score(Classifier(first), held_crops, held_frames)
     if last:
-        schedule = Schedule(last, LEARNING_RATE / 3)
-        digest = export(fit(network, Sampler(crops, frames, BATCH), schedule, out, where), out)
+        sampler, schedule = Sampler(crops, frames, BATCH, MOSTLY_REAL), Schedule(last, LEARNING_RATE / 3)
+        digest = export(fit(network, sampler, schedule, out, where), out)
     else:
         for name in (GRAPH_FILE, WEIGHTS_FILE):
             shutil.copy(first / name, out)

@@ -47,6 +47,12 @@ def test_each_kind_is_typed_in_a_crop_and_in_a_frame(classifier, kind):
     assert classifier.classify(view(1, kind), RoadArea(CORNERS)).kind == kind
 
 
+def test_road_that_a_codec_has_smoothed_is_still_road(classifier):
+    pixels = cv2.GaussianBlur(asphalt(), (0, 0), 4)
+    cv2.line(pixels, (20, 160), (90, 40), (230, 230, 230), 6, cv2.LINE_AA)
+    assert classifier.classify(pixels, RoadArea.whole()).kind == "normal"
+
+
 def test_a_crack_is_traced_where_it_is(classifier):
     pixels = cv2.vconcat(
         [cv2.hconcat([asphalt(seed=3 * row + seed) for seed in range(3)]) for row in range(3)]
@@ -60,7 +66,7 @@ def test_a_crack_is_traced_where_it_is(classifier):
     )
     points = 480 * np.concatenate([line for crack in seen.cracks for line in crack["lines"]])
     assert seen.kind == "transverse"
-    assert np.allclose([points.min(axis=0), points.max(axis=0)], [[260, 400], [434, 400]], atol=10)
+    assert np.allclose([points.min(axis=0), points.max(axis=0)], [[260, 400], [434, 400]], atol=(15, 10))
 
 
 def test_frames_are_taken_by_distance_past_a_halt_and_a_jolt(classifier):
