@@ -25,8 +25,8 @@ MARK_TO_FACE = 8  # In area. A puck of resin is seldom as large beside its slice
 LEAST_SPAN_SHARE = 0.25  # Of the largest end's. Anything smaller is no slice of the same bar.
 LEAST_DOUBTFUL_SPAN_SHARE = 0.5
 FRAME_SHARE = 0.004  # Of the span: steel this near the frame may go on past it.
-# The outline's error as a share of the area, chosen to cover nine validation ends in ten. A crisp
-# edge has a little doubt too, which costs nothing; hence the square.
+# The outline's error as a share of the area, which covers nine in ten development ends or more. A
+# crisp edge has a little doubt too, which costs nothing; hence the square.
 LEAST_ERROR, ERROR_PER_DOUBT_SQUARED, EDGE_ERROR_PX = 0.005, 22, 0.15
 
 NO_BAR = (

@@ -143,7 +143,7 @@ def test_pictures_are_ordered_as_people_number_them():
 
 @pytest.mark.parametrize("share", [0.1, 0.25, 0.5, 0.9])
 def test_the_area_is_right_whatever_share_of_the_frame_the_end_spans(finder, share):
-    end = trial(np.random.default_rng([1, int(100 * share)]), (800, 600), share)
+    end = trial(np.random.default_rng([1, int(100 * share)]), scoring.TRIAL_SIZE, share)
     (answer,) = scoring.method_of(finder)(end.pixels)
     score = scoring.score([answer], end.steel)
     assert abs(score.area_error) < 0.02

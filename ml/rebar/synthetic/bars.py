@@ -37,7 +37,7 @@ class Look:
 
     @classmethod
     def any(cls, rng: Generator, *, sheared: bool) -> "Look":
-        steel = _grey(rng, *((45, 245) if sheared or rng.random() < 0.2 else (125, 230)))
+        steel = _grey(rng, *((45, 245) if sheared or rng.random() < 0.2 else (95, 230)))
         if sheared:
             skin = _grey(rng, 30, 200) if rng.random() < 0.6 else steel * rng.uniform(0.55, 1.1)
             length = log_uniform(rng, 0.15, 8) if rng.random() < 0.6 else 8
@@ -160,16 +160,19 @@ class Bar:
         along, across = patch.turned()
         relief = log_uniform(rng, 0.004, 0.08) * patch.noise(log_uniform(rng, 0.01, 0.05))
         if (kind := rng.random()) < 0.35:
-            relief += log_uniform(rng, 0.02, 0.16) * patch.noise(log_uniform(rng, 0.01, 0.06), stretch=60)
+            relief += log_uniform(rng, 0.03, 0.26) * patch.noise(log_uniform(rng, 0.01, 0.06), stretch=60)
         elif kind < 0.75:  # A blade's teeth, straight or in arcs.
             reach = np.hypot(
                 along - rng.choice([0, 50, 50, rng.uniform(1.5, 8), rng.uniform(1.5, 8)]), across
             )
             pitch = max(log_uniform(rng, 0.03, 0.3), 2.3 / self.radius_px)
             teeth = np.sin(reach * (2 * np.pi / pitch) + rng.uniform(0, 2) * np.sin(reach * 7))
-            relief += log_uniform(rng, 0.02, 0.16) * (
+            relief += log_uniform(rng, 0.02, 0.22) * (
                 teeth if rng.random() < 0.6 else -2 * teeth.clip(0) ** 6
             )
+        for _ in range(rng.choice([0, 0, 3, 9])):  # A deep score near the edge must not pass for the edge.
+            line = along + rng.normal(0, 0.06) * across**2 - rng.choice([-1, 1]) * rng.uniform(0.45, 1)
+            relief += rng.normal(0, 0.28) * np.exp(-((line / log_uniform(rng, 0.01, 0.05)) ** 2))
         face = look.steel * rng.uniform(0.9, 1.1)
         if not look.plain:
             relief += rng.normal(0, 0.18) * along + rng.uniform(0, 0.1) * patch.noise(0.1, 3)
@@ -276,7 +279,9 @@ def _corroded(rng: Generator, rolled: Values) -> Values:
     )
     if rng.random() < 0.45:  # The side that faced the cover goes first.
         loss += rng.uniform(0.05, 0.55) * np.exp(-((_from(rng.uniform(0, 6.3)) / rng.uniform(0.5, 1.5)) ** 2))
-    for _ in range(rng.choice([0, 0, 0, 1, 2])):  # A broad hollow, with corners where it meets the surface.
+    for _ in range(
+        rng.choice([0, 0, 0, 1, 2, 5])
+    ):  # A broad hollow, with corners where it meets the surface.
         angle, radius = _from(rng.uniform(0, 6.3)), log_uniform(rng, 0.35, 2.5)
         distance = 1 + radius - rng.uniform(0.1, 0.65)
         half_chord_2 = radius**2 - (distance * np.sin(angle)) ** 2
