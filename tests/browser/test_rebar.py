@@ -14,6 +14,7 @@ def test_from_a_scan_of_slices_to_the_structures_condition(page, site):
         request = ["POST", f"/api/v1/{route}", fields] if fields else ["GET", f"/api/v1/{route}"]
         return page.evaluate(script, request)["data"]
 
+    page.wait_for_load_state()
     structure = api("structures/", reference="B-1", name="Mill Lane")["id"]
     api("elements/", structure=structure, name="Pier 2")
     page.goto(f"{site.url}/structures/{structure}/")
