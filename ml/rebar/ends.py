@@ -11,6 +11,7 @@ from ml.engines import Engine, OnnxEngine, TorchEngine
 from ml.errors import InputError
 from ml.model import SHIPPED, Card
 from ml.rebar.edges import refine
+from ml.rebar.leftovers import leftovers
 from ml.rebar.outlining import Trace, settle, trace
 from ml.rebar.section import CUT_OFF, Outline, outline_of, reading_order
 from ml.rebar.seeking import seek
@@ -38,6 +39,10 @@ TOO_MANY = f"The picture seems to hold more than {MAX_ENDS} ends. Scan fewer sli
 UNCLEAR = (
     "The edge of the sound steel is not clear enough to measure. Grind the face bright and light it "
     "evenly, or draw the outline."
+)
+NOT_OUTLINED = (
+    "This looks like another slice, but no sound steel could be outlined in it. Draw the outline, or remove "
+    "it if it is no slice."
 )
 
 
@@ -87,6 +92,9 @@ class EndFinder:
             ends = [whole[0][0]]
         if small := sum(not end.problem for end, _ in seen) - sum(not end.problem for end in ends):
             notes.append(f"Ends under a quarter as wide as the widest were left out ({small}).")
+        if len(ends) > 1:
+            passed_over = leftovers(pixels, [filled(end.outline) for end in ends])
+            ends += [End(outline_of(shape), MOST_DOUBT, NOT_OUTLINED) for shape in passed_over]
         return Found([ends[index] for index in reading_order([end.outline for end in ends])], " ".join(notes))
 
     def traces(self, pixels: Rgb) -> list[Trace]:

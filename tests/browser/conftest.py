@@ -27,6 +27,7 @@ def page(site):
         for field in page.get_by_label("Password").all():
             field.fill("bearing-shelf-7")
         page.get_by_role("button", name="Create administrator").click()
+        page.wait_for_load_state()
         yield page
         browser.close()
     assert problems == []

@@ -180,6 +180,12 @@ def test_the_slices_of_a_scan_come_row_by_row_and_one_that_is_cut_off_keeps_its_
     assert [end.problem[:18] for end in ends] == [""] * 5 + ["The bar is cut off"]
 
 
+def test_a_slice_that_is_nearly_all_rust_is_not_passed_over(finder):
+    pixels = drawn([disc(130, 125, 80), disc(570, 125, 80)], (700, 250), (245, 245, 242))
+    pixels[shapely.contains_xy(disc(350, 125, 78), *np.indices(pixels.shape[:2])[::-1])] = 110, 56, 30
+    assert [bool(end.problem) for end in finder.find(pixels).ends] == [False, True, False]
+
+
 def test_neighbours_at_the_edges_of_a_photo_are_left_out_and_named(finder):
     found = finder.find(drawn([disc(20, 120, 80), disc(210, 120, 80)]))
     assert [round(filled(end.outline).centroid.x) for end in found.ends] == [210]
