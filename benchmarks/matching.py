@@ -132,7 +132,7 @@ def shortlist(data: Path, count: int = 500) -> None:
     ]
     started = time.process_time()
     catalogue = Catalogue([earlier.largest for earlier, _ in stored])
-    found = [index in catalogue.ranked(later.largest)[:5] for index, (_, later) in enumerate(stored)]
+    found = [index in catalogue.ranked(later)[:5] for index, (_, later) in enumerate(stored)]
     report(
         "shortlist",
         photos=len(stored),

@@ -157,6 +157,9 @@ SPECTACULAR_SETTINGS = {
         "SurveyOutcome": "assets.models.Status",
         "DefectKind": "inspection.models.findings.KINDS",
         "JobState": "inspection.models.State",
+        "ChangeStatus": "inspection.models.ChangeStatus",
+        "PairStage": "inspection.models.Pair.Stage",
+        "Stage": "inspection.models.Survey.Stage",
     },
 }
 

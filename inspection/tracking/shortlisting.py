@@ -14,7 +14,7 @@ from ml.tracking.features import Catalogue, Features
 from ml.tracking.registering import NotTheSamePlace, guesses, tolerance_for
 
 TRIED, KEPT = 6, 3  # Of each survey's photos: those whose landmarks are matched, and those then paired.
-SHELVES_HELD = 8  # An index of 500 photos takes about 60 MB.
+SHELVES_HELD = 24  # An index of 500 photos takes about 60 MB.
 APART_M = 150  # Two phones' errors under a deck.
 METRES_PER_DEGREE = 111_200
 
@@ -30,7 +30,7 @@ def _candidates(photo: Photo, features: Features, shelf: list[Photo]) -> list[Ph
     tried = [other for other in shelf if _may_meet(photo, other)]
     if len(tried) > TRIED:
         catalogue = _catalogue(tuple(each.sha256 for each in shelf), tuple(shelf))
-        ranked = (shelf[index] for index in catalogue.ranked(features.largest))
+        ranked = (shelf[index] for index in catalogue.ranked(features))
         tried = list(islice((other for other in ranked if _may_meet(photo, other)), TRIED))
     counted = []
     for other in tried:

@@ -13,9 +13,10 @@ from ml.photo import Photo, shrink
 
 SIDE_PX = 768
 MOST = 3000
-LARGEST = 200  # Those that outlast a change of distance, and are used for the search.
+# The largest outlast a change of distance. More are sought than are listed, as their order shifts with it.
+LISTED, SOUGHT = 200, 400
 DISTINCT = 0.85  # A match is at most this share of the distance to the next best.
-NEIGHBOURS = 6
+NEIGHBOURS = 4
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Features:
 
     @property
     def largest(self) -> Plane:
-        return self.descriptors[:LARGEST].copy()
+        return self.descriptors[:LISTED].copy()
 
 
 def describe(photo: Photo, side_px: int = SIDE_PX) -> Features:
@@ -86,8 +87,9 @@ class Catalogue:
             cv2.setRNGSeed(0)
             self._index = cv2.flann.Index(self._rows, {"algorithm": 1, "trees": 4})
 
-    def ranked(self, largest: Plane) -> list[int]:
+    def ranked(self, features: Features) -> list[int]:
         """The photos that have any vote, the likeliest first."""
+        largest = features.descriptors[:SOUGHT]
         if len(self._rows) <= NEIGHBOURS or not len(largest):
             return []
         found, distances = self._index.knnSearch(

@@ -76,7 +76,7 @@ def test_a_blank_picture_matches_nothing():
 
 def test_the_catalogue_ranks_the_same_wall_first():
     catalogue = Catalogue([describe(as_photo(surface(300, 400, seed))).largest for seed in range(8)])
-    assert catalogue.ranked(describe(as_photo(np.rot90(surface(300, 400, 5)))).largest)[0] == 5
+    assert catalogue.ranked(describe(as_photo(np.rot90(surface(300, 400, 5)))))[0] == 5
 
 
 def test_points_by_hand_are_refined_and_bad_ones_refused():
