@@ -7,7 +7,7 @@ run: .venv/.base
 	$(BIN)/soffit up --open $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 install-torch: .venv/.torch
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 import uuid
 from types import SimpleNamespace
 from urllib.parse import urlsplit
@@ -102,9 +103,17 @@ def upload(cast):
     return add
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """A data folder with an empty database, which saves each installation from migrating its own."""
+    empty = Site(tmp_path_factory.mktemp("migrated"))
+    assert empty.run("migrate").returncode == 0
+    return empty.folder / "data"
+
+
 @pytest.fixture
 def site(request, tmp_path):
-    """Not yet started. On SQLite, unless the test is parametrised with "postgresql"."""
+    """Not yet started. On SQLite, unless parametrised with "postgresql". With any parameter, it is new."""
     url = ""
     if getattr(request, "param", "sqlite") == "postgresql":
         server = os.environ.get("TEST_DATABASE_URL") or pytest.skip("TEST_DATABASE_URL is not set")
@@ -113,6 +122,8 @@ def site(request, tmp_path):
         admin.execute(f"CREATE DATABASE {name}")
         request.addfinalizer(lambda: (admin.execute(f"DROP DATABASE {name} WITH (FORCE)"), admin.close()))
         url = urlsplit(server)._replace(path=name).geturl()
+    elif not hasattr(request, "param"):
+        shutil.copytree(request.getfixturevalue("migrated"), tmp_path / "data")
     installation = Site(tmp_path, url)
     yield installation
     installation.stop()

@@ -7,7 +7,6 @@ from typing import TypeAlias
 import numpy as np
 from scipy.ndimage import binary_closing, find_objects, label, uniform_filter1d
 from scipy.spatial import KDTree
-from scipy.stats import trim_mean
 
 from ml.arrays import Plane, Points, Values
 from ml.finding import Finding
@@ -73,8 +72,8 @@ def examine_crack(finding: Finding, views: Views, *, is_later: bool, known: Know
     if len(widths := np.concatenate([each.widths for each in followed])) >= MIN_WIDTHS:
         changes = widths[:, 0] - widths[:, 1]
         evidence.width, evidence.wider_by = (
-            float(trim_mean(widths[:, 0], 0.1)),
-            float(trim_mean(changes, 0.1)),
+            _trimmed_mean(widths[:, 0]),
+            _trimmed_mean(changes),
         )
         # Light from another side changes both the surface's marks and the shade inside a crack.
         share = WIDTH_ERROR + MISMATCH_ERROR * min(abs(float(np.median(widths[:, 2]))), MOST_MISMATCH)
@@ -86,6 +85,12 @@ def examine_crack(finding: Finding, views: Views, *, is_later: bool, known: Know
     )
     evidence.marks = [mark for each in (followed + further if is_later else further) for mark in each.marks]
     return evidence
+
+
+def _trimmed_mean(values: Values) -> float:
+    """SciPy's takes half a second to import, in every process."""
+    cut = len(values) // 10
+    return float(np.sort(values)[cut : len(values) - cut].mean())
 
 
 def _width_of(line: Plane) -> float:

@@ -62,7 +62,7 @@ def test_a_shipped_model_trains_on_and_is_then_usable(torch, tmp_path, network):
 
 
 def test_training_resumes_where_it_stopped(torch, tmp_path):
-    from ml.networks import CrackNet
+    from ml.networks.crack_net import CrackNet
     from ml.training.crops import CropSampler, prepare
     from ml.training.segmenting import fit
 
