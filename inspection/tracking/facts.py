@@ -42,7 +42,9 @@ def standing_in(photos: QuerySet[Photo]) -> QuerySet[Finding]:
 
 def aligned_among(photos: QuerySet[Photo]) -> QuerySet[Pair]:
     """Without those that have since been given different elements, unless a person paired them."""
-    pairs = Pair.objects.filter(first__in=photos, second__in=photos, stage=Pair.Stage.ALIGNED)
+    # With two lists of photos, SQLite would try every pair of them.
+    pairs = Pair.objects.filter(first__in=photos, stage=Pair.Stage.ALIGNED, second__was_matched=True)
+    pairs = pairs.filter(second__archived_at=None, second__survey__archived_at=None)
     unknown = Q(first__element=None) | Q(second__element=None)
     return pairs.filter(unknown | Q(first__element=F("second__element")) | Q(made_by__isnull=False))
 
