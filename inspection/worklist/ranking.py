@@ -75,7 +75,8 @@ class Worklist:
         table = owned.table
         action, cents = self._from_actions(table.id[owned.rows])
 
-        self._heavy = Road.objects.filter(structure__portfolio=portfolio, heavy_m__gt=0)
+        # Of any portfolio, since SQLite would otherwise go through all the structures of this one.
+        self._heavy = Road.objects.filter(heavy_m__gt=0)
         self._heavy_ids = list(self._heavy.values_list("pk", flat=True))
         everyone = self._facts(owned.rows, action)
         needs = [
