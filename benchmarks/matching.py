@@ -17,7 +17,6 @@ from benchmarks.running import report
 from ml import reshooting, synthetic
 from ml.analysis import Analyser
 from ml.arrays import Rgb
-from ml.metadata import Metadata
 from ml.photo import Photo, read_photo, resize
 from ml.scale.marker import CARD_MM
 from ml.tracking.comparing import compare
@@ -27,10 +26,6 @@ from ml.tracking.registering import NotTheSamePlace, register
 SITES = ("cs0351", "cs0402", "cs0577", "cs0595", "cs0610", "cs0646", "cs0652", "cs0660")  # All different.
 GAUGE_CARD = np.s_[2270:2950, 1890:2330]  # In `10_escala.JPG`.
 TILE = (600, 800)
-
-
-def _photo(pixels: Rgb) -> Photo:
-    return Photo(pixels, pixels.shape[1], pixels.shape[0], Metadata())
 
 
 def _again(pixels: Rgb, seed: int) -> Rgb:
@@ -92,7 +87,7 @@ def _with_card(rng: np.random.Generator, pixels: Rgb, card: str, gauge: Rgb, sha
 
 
 def _match(first: Rgb, second: Rgb) -> bool:
-    photos = _photo(first), _photo(second)
+    photos = Photo.of(first), Photo.of(second)
     try:
         register(*photos, describe(photos[0]), describe(photos[1]))
     except NotTheSamePlace:
@@ -127,7 +122,7 @@ def _tiles(data: Path) -> Iterator[Rgb]:
 
 def shortlist(data: Path, count: int = 500) -> None:
     stored: list[tuple[Features, Features]] = [
-        (describe(_photo(tile)), describe(_photo(_again(tile, index))))
+        (describe(Photo.of(tile)), describe(Photo.of(_again(tile, index))))
         for index, tile in zip(range(count), _tiles(data), strict=False)
     ]
     started = time.process_time()

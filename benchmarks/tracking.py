@@ -23,7 +23,6 @@ from ml.analysis import Analyser
 from ml.arrays import Plane, Points, Rgb
 from ml.finding import Finding
 from ml.kinds import Kind
-from ml.metadata import Metadata
 from ml.photo import Photo, read_photo
 from ml.shapes import filled
 from ml.tracking.changes import Status
@@ -62,7 +61,6 @@ class Visit:
 
 @dataclass(frozen=True)
 class Case:
-    name: str
     kind: Kind
     growth: str
     before: Visit
@@ -70,7 +68,7 @@ class Case:
     target: Points | None  # The defect that grew, in the original.
 
 
-def pictures(data: Path, split: str) -> Iterator[tuple[str, Kind, Rgb]]:
+def pictures(data: Path, split: str) -> Iterator[tuple[Kind, Rgb]]:
     """Whole photos of bridges in parts of 3 megapixels, close-ups of cracks, and corroded steel."""
     whole = data / "photos" if split == "test" else data / "cracks/cracksight/train"
     for file in sorted(whole.glob("images/*")):
@@ -79,7 +77,7 @@ def pictures(data: Path, split: str) -> Iterator[tuple[str, Kind, Rgb]]:
         for index in (1, 3) if split == "test" else (2,):
             middle = marked[index * len(marked) // 4] if len(marked) else np.zeros(2, int)
             top, left = np.minimum(middle - np.array(CROP) // 2, np.subtract(mask.shape[:2], CROP)).clip(0)
-            yield f"{file.stem}-{index}", Kind.CRACK, pixels[top:, left:][: CROP[0], : CROP[1]].copy()
+            yield Kind.CRACK, pixels[top:, left:][: CROP[0], : CROP[1]].copy()
     for source, kind, count in (
         ("cracks/deepcrack", Kind.CRACK, 12),
         ("cracks/uav75", Kind.CRACK, 8),
@@ -89,21 +87,17 @@ def pictures(data: Path, split: str) -> Iterator[tuple[str, Kind, Rgb]]:
     ):
         files = sorted((data / source / split / "images").iterdir())
         for file in files[:: max(1, len(files) // count)][:count]:
-            yield file.stem, kind, read_photo(file).pixels
-
-
-def _photo(pixels: Rgb) -> Photo:
-    return Photo(pixels, pixels.shape[1], pixels.shape[0], Metadata())
+            yield kind, read_photo(file).pixels
 
 
 def cases(data: Path, split: str, rounds: int) -> Iterator[Case]:
     analyser = Analyser()
 
     def visit(pixels: Rgb, viewpoint: reshooting.Viewpoint | None, shows: Plane, kind: Kind) -> Visit:
-        found = analyser.analyse(_photo(pixels)).findings
-        return Visit(_photo(pixels), [each for each in found if each.kind == kind], viewpoint, shows)
+        found = analyser.analyse(Photo.of(pixels)).findings
+        return Visit(Photo.of(pixels), [each for each in found if each.kind == kind], viewpoint, shows)
 
-    for index, (name, kind, pixels) in enumerate(tqdm(pictures(data, split), unit="picture")):
+    for index, (kind, pixels) in enumerate(tqdm(pictures(data, split), unit="picture")):
         everywhere, rng = np.ones(pixels.shape[:2], bool), np.random.default_rng([len(split), index])
         plain = visit(pixels, None, everywhere, kind)
         large = [
@@ -124,9 +118,7 @@ def cases(data: Path, split: str, rounds: int) -> Iterator[Case]:
             if grow is None or in_view.mean() >= 0.8:
                 visits = visit(other, None, everywhere, kind), visit(shot, viewpoint, shows & ~hidden, kind)
                 before, after = visits if is_later else visits[::-1]
-                yield Case(
-                    name, kind, grow.__name__ if grow else "", before, after, grow and samples(finding)
-                )
+                yield Case(kind, grow.__name__ if grow else "", before, after, grow and samples(finding))
 
 
 def outcome(case: Case) -> list[Compared] | None:

@@ -1,12 +1,14 @@
 """Changing a survey: never once it is signed, and always on the record."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from inspection.models import Event, Photo, Survey
+from inspection.models import Change, Event, Finding, Photo, Survey
 from inspection.summary import changing
 from ml.errors import InputError
+
+NAMED = 8  # Defects that a line of history lists before it counts the rest.
 
 
 class Conflict(InputError):
@@ -33,3 +35,9 @@ def editing(survey: Survey) -> Iterator[None]:
 def log(survey: Survey, user: Any, text: str, photo: Photo | None = None) -> None:
     """With no user, it was Soffit's own doing."""
     Event.objects.create(survey=survey, made_by=user, text=text, photo=photo)
+
+
+def labels_of(rows: Sequence[Finding | Change]) -> str:
+    """Their defects, for a line of history."""
+    named = ", ".join(row.defect.label for row in rows[:NAMED])
+    return named + (f" and {len(rows) - NAMED} more" if len(rows) > NAMED else "")

@@ -46,7 +46,7 @@ class Card:
 
     @classmethod
     def read(cls, folder: Path) -> "Card":
-        with _card_in(folder) as fields:
+        with card_in(folder) as fields:
             rules = {kind: Rule(**rule) for kind, rule in fields["rules"].items()}
             return cls(fields["network"], fields["version"], rules)
 
@@ -55,15 +55,15 @@ class Card:
 
 
 @contextmanager
-def _card_in(folder: Path) -> Iterator[dict[str, Any]]:
+def card_in(folder: Path, of: str = "model") -> Iterator[dict[str, Any]]:
     try:
         yield json.loads((folder / CARD_FILE).read_text(encoding="utf-8"))
     except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder} is not a model folder: {error}") from error
+        raise InputError(f"{folder} is not a {of} folder: {error}") from error
 
 
 def network_in(folder: Path) -> str:
-    with _card_in(folder) as fields:
+    with card_in(folder) as fields:
         return str(fields["network"])
 
 

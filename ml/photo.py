@@ -48,6 +48,11 @@ class Photo:
     height: int
     metadata: Metadata
 
+    @classmethod
+    def of(cls, pixels: Rgb) -> "Photo":
+        """A picture that came from no file."""
+        return cls(pixels, pixels.shape[1], pixels.shape[0], Metadata())
+
 
 def read_photo(source: Source, *, max_side_px: int | None = None) -> Photo:
     """Decode a photo. With `max_side_px` it is shrunk to fit, which for a JPEG is also quicker."""

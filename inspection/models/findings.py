@@ -44,10 +44,10 @@ class Defect(Scoped):
         return reverse("defect", args=[self.pk])
 
     @staticmethod
-    def family(defect: "Defect", path: str) -> models.Q:
-        """Rows whose `path` leads to the defect, or to one that was merged into it."""
+    def family(defect: "Defect") -> models.Q:
+        """Rows of the defect, or of one that was merged into it."""
         members = Defect.objects.filter(models.Q(pk=defect.pk) | models.Q(merged_into=defect.pk))
-        return models.Q(**{f"{path}in": members.values("pk")})
+        return models.Q(defect__in=members.values("pk"))
 
     @property
     def current(self) -> "Defect":
@@ -70,7 +70,7 @@ class FindingQuerySet(ScopedQuerySet["Finding"]):
         return self.live().exclude(verdict=Verdict.REJECTED)
 
     def of_defect(self, defect: Defect) -> Self:
-        return self.filter(Defect.family(defect, "defect__"))
+        return self.filter(Defect.family(defect))
 
     def for_lists(self) -> Self:
         # Joined, the states' reasons would be carried through the sorting of every row.

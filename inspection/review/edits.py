@@ -6,6 +6,7 @@ from typing import Any
 import shapely
 
 from assets.units import show_exactly
+from inspection.history import labels_of
 from inspection.models import Finding, Photo, Verdict
 from inspection.pictures import decoding_slots, read_original
 from inspection.rating.wording import state_of
@@ -15,7 +16,6 @@ from ml.arrays import Rgb
 from ml.errors import InputError
 from ml.kinds import Kind
 
-NAMED = 8  # Findings that a line of history lists before it counts the rest.
 _VERBS = {
     Verdict.ACCEPTED: "Accepted",
     Verdict.REJECTED: "Rejected",
@@ -26,7 +26,7 @@ READINGS = {"crack": ("gauge_mm", "gauge reading"), "spalling": ("taped_mm", "ta
 
 
 def decide(findings: list[Finding], verdict: str) -> Change:
-    text = f"{_VERBS[Verdict(verdict)]} {_labels(findings)}"
+    text = f"{_VERBS[Verdict(verdict)]} {labels_of(findings)}"
     return Change(lambda: text, {finding: {"verdict": verdict} for finding in findings})
 
 
@@ -121,7 +121,7 @@ def merge(findings: list[Finding]) -> Change:
     for name in ("gauge_mm", "taped_mm", "judged_state"):
         values[name] = max(filter(None, (getattr(finding, name) for finding in worst)), default=None)
     updates = _vouched(first, values) | {finding: {"archived": True} for finding in others}
-    return Change(lambda: f"Merged {_labels(others)} into {first.defect}", updates, absorbed=others)
+    return Change(lambda: f"Merged {labels_of(others)} into {first.defect}", updates, absorbed=others)
 
 
 class Measurer:
@@ -164,8 +164,3 @@ def _vouched(finding: Finding, values: dict[str, Any]) -> dict[Finding, dict[str
     if finding.verdict == Verdict.REJECTED:
         raise InputError(f"{finding.defect} is rejected. Accept it first.")
     return {finding: values | {"verdict": Verdict.ACCEPTED}}
-
-
-def _labels(findings: list[Finding]) -> str:
-    named = ", ".join(finding.defect.label for finding in findings[:NAMED])
-    return named + (f" and {len(findings) - NAMED} more" if len(findings) > NAMED else "")

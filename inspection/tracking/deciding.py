@@ -8,20 +8,18 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import F
 
 from assets.access import Role
-from inspection.history import editing, log
+from inspection.history import editing, labels_of, log
 from inspection.models import Change, ChangeStatus, Defect, Finding, Kinship, Pair, Photo, Ruling, Survey
 from inspection.review.recording import new_defects
 from inspection.tracking.settling import settle
 from ml.errors import InputError
+from ml.tracking.registering import homography_by_hand
 
 MAX_POINTS = 50
-NAMED = 8
 
 
 def pair_photos(photo: Photo, other: Photo, points: Sequence[Sequence[float]], user: Any) -> Pair:
     """Each of `points` is x, y in `photo` and x, y in `other`. With none, the worker looks for them."""
-    from ml.tracking.registering import homography_by_hand  # Slow to import.
-
     if photo == other or photo.survey.structure_id != other.survey.structure_id:
         raise InputError("Pair two different photos of one structure.")
     placed = np.array(points, np.float64).reshape(-1, 4)
@@ -106,10 +104,9 @@ def rule(survey: Survey, ids: Sequence[int], status: str | None, user: Any) -> N
         rulings = [_ruling(each, each.status if status is None else status, user) for each in changes]
         Ruling.objects.bulk_create(rulings)
         for said in sorted({each.status for each in rulings}):
-            labels = [
-                str(change.defect) for change, r in zip(changes, rulings, strict=True) if r.status == said
-            ]
-            names = ", ".join(labels[:NAMED]) + (f" and {len(labels) - NAMED} more" if labels[NAMED:] else "")
+            names = labels_of(
+                [change for change, r in zip(changes, rulings, strict=True) if r.status == said]
+            )
             text = f"Marked {names} as {ChangeStatus(said).label.lower()}." if said else ""
             log(survey, user, text or f"Withdrew the ruling on {names}.")
         settle(survey.structure_id)

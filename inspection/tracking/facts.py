@@ -23,7 +23,6 @@ class Sighting:
     state: int | None
     area_px: int
     area_mm2: float | None
-    length_mm: float | None
     repeated: float
 
     @property
@@ -57,7 +56,7 @@ class Facts:
         self.order = {survey.pk: index for index, survey in enumerate(self.surveys)}
         self.signed = {survey.pk for survey in self.surveys if survey.is_signed}
         rows: Any = standing_in(photos).values(
-            *("id", "photo_id", "defect_id", "kind", "area_px", "area_mm2", "length_mm", "repeated"),
+            *("id", "photo_id", "defect_id", "kind", "area_px", "area_mm2", "repeated"),
             survey_id=F("photo__survey"),
             element_id=F("photo__element"),
             number=F("defect__number"),

@@ -112,7 +112,7 @@ class History:
         by_survey = defaultdict(list)
         for finding in sightings.select_related(*related).widest_first():
             by_survey[finding.photo.survey].append(finding)
-        rows = Change.objects.live().filter(Defect.family(defect, "defect__"))
+        rows = Change.objects.live().filter(Defect.family(defect))
         # Of the changes of cracks that have since joined, its own comes last.
         ordered = sorted(
             rows.select_related("defect", "survey", "since", "ruling__made_by"), key=self._is_own

@@ -14,6 +14,7 @@ from inspection.models import Change, ChangeStatus, Finding, Photo
 from inspection.pictures import COPIES, decoding_slots, read_original
 from inspection.tracking.examining import alignment_from
 from inspection.tracking.landmarks import read_preview
+from ml.arrays import Points
 from ml.errors import InputError
 from ml.photo import to_jpeg
 from ml.tracking import pictures
@@ -93,14 +94,14 @@ def scene_of(change: Change, *, close: bool) -> Scene | None:
     if close:
         shown = np.array(max(marks, key=len)) if marks else widest[0]
     window = pictures.window_on(shown, (after.width, after.height), COLUMNS, ROWS)
-    clear_px = HALO_PX * window.step
-    around = shapely.union_all([shapely.linestrings(ring).buffer(clear_px, quad_segs=2) for ring in rings])
-    halo = [
-        shapely.get_coordinates(part.exterior).round().tolist()
-        for part in shapely.get_parts(around.simplify(clear_px / 6))
-        if not close
-    ]
+    halo = [] if close else _halo(rings, HALO_PX * window.step)
     is_crack = change.defect.kind == "crack"
     return Scene(
         before.pk, after.pk, pair.alignment, after.pk != pair.first_id, vars(window), halo, marks, is_crack
     )
+
+
+def _halo(rings: list[Points], clear_px: float) -> list[list[list[float]]]:
+    around = shapely.union_all([shapely.linestrings(ring).buffer(clear_px, quad_segs=2) for ring in rings])
+    parts = shapely.get_parts(around.simplify(clear_px / 6))
+    return [shapely.get_coordinates(part.exterior).round().tolist() for part in parts]

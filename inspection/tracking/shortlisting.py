@@ -56,6 +56,15 @@ def _pair_up(photo: Photo, other: Photo) -> bool:
     return pair.stage in (Pair.Stage.WAITING, Pair.Stage.ALIGNED)
 
 
+def _pair_within(photo: Photo, groups: list[list[list[Photo]]]) -> None:
+    """In each group, with photos of the first shelf that shows the place."""
+    features = features_of(photo)
+    for nearest_first in groups:
+        for shelf in nearest_first:
+            if list(islice(filter(partial(_pair_up, photo), _candidates(photo, features, shelf)), KEPT)):
+                break
+
+
 def shortlist(survey: Survey) -> Iterator[None]:
     """Within the survey, and with the nearest survey before it and after it that shows the place."""
     photos = Photo.objects.live().filter(survey__structure=survey.structure_id, analysis__state=State.DONE)
@@ -80,12 +89,8 @@ def shortlist(survey: Survey) -> Iterator[None]:
     for photo in by_survey[survey.pk]:
         if photo.matching != Photo.Matching.NEW:
             continue
-        groups = ([shelves[place]], shelves[:place][::-1], shelves[place + 1 :], [unseen])
-        for nearest_first in groups if len(everything) > 1 else ():
-            features = features_of(photo)
-            for shelf in nearest_first:
-                if list(islice(filter(partial(_pair_up, photo), _candidates(photo, features, shelf)), KEPT)):
-                    break
+        if len(everything) > 1:
+            _pair_within(photo, [[shelves[place]], shelves[:place][::-1], shelves[place + 1 :], [unseen]])
         Photo.objects.filter(pk=photo.pk).update(matching=Photo.Matching.PAIRED)
         yield
 

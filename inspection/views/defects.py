@@ -43,7 +43,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "zoom": "close" if close else "whole",
         "charts": trends.charts(history, units),
         "outlook": trends.outlook(history),
-        "actions": Action.objects.filter(Defect.family(defect, "defect__")),
+        "actions": Action.objects.filter(Defect.family(defect)),
         "can_edit": defect.allows(request.user, Role.INSPECTOR),
     }
     return render(request, "inspection/defect.html", context)

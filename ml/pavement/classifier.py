@@ -1,6 +1,5 @@
 """The type of cracking in a close crop, or in the road area of a whole frame."""
 
-import json
 import math
 from dataclasses import dataclass
 from itertools import product
@@ -12,8 +11,7 @@ import numpy as np
 
 from ml.arrays import Plane, Rgb, Values
 from ml.engines import Engine, OnnxEngine, TorchEngine
-from ml.errors import InputError
-from ml.model import CARD_FILE, SHIPPED
+from ml.model import SHIPPED, card_in
 from ml.pavement.area import RoadArea
 from ml.pavement.kinds import CRACKED, KINDS, NORMAL
 from ml.pavement.relief import relief
@@ -55,12 +53,9 @@ class Verdict:
 
 class Classifier:
     def __init__(self, folder: Path = SHIPPED / "pavement", device: str | None = None) -> None:
-        try:
-            card = json.loads((folder / CARD_FILE).read_text(encoding="utf-8"))
+        with card_in(folder, "pavement model's") as card:
             self.version: str = card["version"]
             self.frame_threshold: float = card["frame_threshold"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(f"{folder} is not a pavement model's folder: {error}") from error
         self._engine: Engine = TorchEngine(folder, "pavement", device) if device else OnnxEngine(folder)
 
     def find_area(self, pixels: Rgb) -> RoadArea:

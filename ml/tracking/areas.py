@@ -49,7 +49,6 @@ def examine_area(finding: Finding, views: Views, *, is_later: bool) -> Evidence:
         return evidence
     support = views.alignment.support(window.places()).reshape(both.shape)
     difference = _Difference.of(ours, theirs, both)
-    is_rust = finding.kind in (Kind.CORROSION, Kind.EXPOSED_REBAR)
     unit, near = finding.area_px / int(whole.sum()), _grown(whole, OUTLINE_SLACK_PX)
 
     def total(marked: Plane) -> float:
@@ -58,13 +57,15 @@ def examine_area(finding: Finding, views: Views, *, is_later: bool) -> Evidence:
     unchanged = patch & ~difference.changed
     evidence.framed = total(patch)
     evidence.present = total(unchanged & ((difference.likeness > SAME_TEXTURE) | (support > 0.5)))
-    within_outline = difference.spread(near) & ~(is_rust & difference.is_rust(unchanged, side=1))
+    within_outline, further = difference.spread(near), np.zeros_like(near)
+    if finding.kind in (Kind.CORROSION, Kind.EXPOSED_REBAR):
+        now = 0 if is_later else 1
+        rust_there = difference.is_rust(unchanged, side=1)
+        rust_before = rust_there if is_later else difference.is_rust(unchanged, side=0)
+        within_outline &= ~rust_there
+        further = difference.alike(unchanged, near, side=now) & ~rust_before
     evidence.absent = total(within_outline)
     evidence.gone = total(within_outline & patch) if support[both].mean() > 0.25 else 0
-    now = 0 if is_later else 1
-    further = (
-        is_rust & difference.alike(unchanged, near, side=now) & ~difference.is_rust(unchanged, side=1 - now)
-    )
     evidence.beyond = total(further & ~within_outline)
     evidence.error = math.hypot(AREA_ERROR * (evidence.present + evidence.absent), MIN_AREA_PX * step**2)
     marked = further | within_outline if is_later else further

@@ -129,7 +129,8 @@ def _follow(line: Points, width: float, views: Views, known: Known) -> _Stations
     at = (np.arange(count) + 0.5) * along[-1] / count
     points = np.column_stack([np.interp(at, along, line[:, axis]) for axis in (0, 1)])
     normals = CentreLine(points, np.zeros(0), (0, 0)).directions(3)[:, ::-1] * (-1, 1)
-    framed = within(alignment.there(points), there, 5 * step * alignment.zoom(points)[:, None])
+    moved, zooms = alignment.there(points), alignment.zoom(points)
+    framed = within(moved, there, 5 * step * zooms[:, None])
     framed &= within(points, here, 3 * step)
     if not framed.any():
         return None
@@ -147,7 +148,8 @@ def _follow(line: Points, width: float, views: Views, known: Known) -> _Stations
         sums = uniform_filter1d(rows, RUN, axis=0, mode="constant")
         return sums[:, :-1] / np.maximum(sums[:, -1:], 1e-6)
 
-    ours = in_runs(read.darkness).min(axis=1)
+    darkness = in_runs(read.darkness)
+    ours = darkness.min(axis=1)
     theirs = np.minimum(*np.hsplit(in_runs(read.darkness_there), 2)).max(axis=1)
     support, likeness = alignment.support(points), in_runs(read.likeness).min(axis=1)
     surviving, noise, grain = in_runs(np.column_stack([read.surviving, read.noise, read.grain_there])).T
@@ -157,11 +159,11 @@ def _follow(line: Points, width: float, views: Views, known: Known) -> _Stations
     # A gap beside a step shows or hides with the viewpoint, but the step shows from anywhere.
     is_plain = np.ptp(in_runs(read.around_there), axis=1) < PLAIN * ours + 3 * grain
     is_plain &= theirs < TRACE * ours + 1.5 * grain
-    is_plain &= in_runs(read.darkness).max(axis=1) < LOPSIDED * ours  # A shadow's edge along a stain's.
+    is_plain &= darkness.max(axis=1) < LOPSIDED * ours  # A shadow's edge along a stain's.
     missing = is_fainter & is_plain & (expected - theirs > CLEAR * noise)
     if known is not None:  # A faint stretch that has opened is wider, and no longer.
-        slack = (KNOWN_PX * step + width / 2) * alignment.zoom(points)
-        missing &= known.query(alignment.there(points))[0] > slack
+        slack = (KNOWN_PX * step + width / 2) * zooms
+        missing &= known.query(moved)[0] > slack
     has_width = (is_line & is_beside & (theirs > 0.15 * ours) & ~missing)[framed]
     return _Stations(
         points,
