@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any, TypeVar
 
 from django.apps import apps
@@ -87,7 +87,8 @@ def _retry(job: Job, reason: str) -> None:
 
 
 def _fail(job: Job, reason: str) -> None:
-    with changing(job.structure_id, rematch=job.changes_findings):
+    structure = job.structure_id
+    with changing(structure, rematch=job.changes_findings) if structure else nullcontext():
         _still_held(job).update(state=State.FAILED, reason=reason)
 
 

@@ -1,6 +1,3 @@
-from django.contrib.auth.decorators import login_not_required
-from django.db import connection
-from django.http import HttpRequest, JsonResponse
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework.routers import DefaultRouter
@@ -18,14 +15,6 @@ from inspection.api.surveys import SurveyViewSet
 from inspection.api.tracking import ChangeViewSet, DefectViewSet, LinkView, PairViewSet, RulingView
 from inspection.api.videos import TrackViewSet, VideoViewSet
 from inspection.api.worklist import ActionViewSet, PrioritiesView, WorklistView
-
-
-@login_not_required
-def health(request: HttpRequest) -> JsonResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return JsonResponse({"status": "ok"})
-
 
 api = DefaultRouter()
 api.include_format_suffixes = False
@@ -46,7 +35,6 @@ api.register("observations", ObservationViewSet, "api-observation")
 api.register("actions", ActionViewSet, "api-action")
 
 urlpatterns = [
-    path("healthz", health, name="health"),
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/v1/surveys/<int:pk>/report.pdf", SurveyReportView.as_view(), name="api-report"),
     path("api/v1/surveys/<int:pk>/findings.<slug:ending>", FindingsExportView.as_view(), name="api-export"),
@@ -73,4 +61,6 @@ urlpatterns = [
     path("", include("inspection.urls")),
     path("", include("inspection.rebar.urls")),
     path("", include("inspection.roads.urls")),
+    path("", include("inspection.learning.urls")),
+    path("", include("soffit.operations.urls")),
 ]

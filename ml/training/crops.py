@@ -14,10 +14,11 @@ from skimage.morphology import skeletonize
 from ml.arrays import Plane, Points, Rgb
 from ml.engines import available_cores
 from ml.kinds import IGNORE, NETWORK_KINDS, Kind
+from ml.labels import Labelled
 from ml.photo import halve
 from ml.scoring import working_size
 from ml.training import augment
-from ml.training.dataset import Labelled, targets
+from ml.training.dataset import targets
 from ml.training.recipe import Recipe
 
 Spot: TypeAlias = tuple[int, int, int]  # Index of a picture, x, y.

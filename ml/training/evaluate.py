@@ -10,9 +10,10 @@ from tqdm import tqdm
 
 from ml.errors import InputError
 from ml.kinds import Kind
+from ml.labels import labelled_in
 from ml.model import Model
 from ml.training import metrics
-from ml.training.dataset import labelled_in, targets
+from ml.training.dataset import targets
 
 CONFIDENCE_BANDS = ((0.0, 0.7), (0.7, 0.85), (0.85, 1.0))
 

@@ -12,11 +12,12 @@ from tqdm import tqdm
 from ml.engines import WEIGHTS_FILE, Engine, OnnxEngine
 from ml.errors import InputError
 from ml.kinds import NETWORK_KINDS, Kind
+from ml.labels import Labelled
 from ml.model import Card, score
 from ml.networks import build
 from ml.networks.teacher import Teacher
 from ml.training.crops import CropSampler, prepare
-from ml.training.dataset import Labelled, split, targets
+from ml.training.dataset import split, targets
 from ml.training.export import export
 from ml.training.quantise import quantise
 from ml.training.recipe import Recipe
@@ -32,7 +33,7 @@ def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None
     if start and Card.read(start).network != recipe.network:
         raise InputError(f"{start} does not hold a {recipe.network} network.")
     sampler = CropSampler(prepare(training, recipe.network), recipe)
-    return _finish(learn(sampler, out, torch.device(device), start), sampler, validation, out)
+    return finish(learn(sampler, out, torch.device(device), start), sampler, validation, out)
 
 
 def learn(sampler: CropSampler, out: Path, device: torch.device, start: Path | None) -> nn.Module:
@@ -57,9 +58,7 @@ def learn(sampler: CropSampler, out: Path, device: torch.device, start: Path | N
     return trained
 
 
-def _finish(
-    network: nn.Module, sampler: CropSampler, validation: list[Labelled], out: Path
-) -> dict[str, Any]:
+def finish(network: nn.Module, sampler: CropSampler, validation: list[Labelled], out: Path) -> dict[str, Any]:
     recipe, digest = sampler.recipe, export(network, out)
     if recipe.network == "cracks":  # The other network sees too few pixels for its speed to matter.
         quantise(out, (crop for step in range(CALIBRATION_BATCHES) for crop in sampler.batch(step).pixels))

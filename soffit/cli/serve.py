@@ -9,7 +9,7 @@ import click
 from ml.errors import InputError
 from soffit.cli.batch import say
 
-QUEUE_NAMES = ["analysis", "videos", "reports"]
+QUEUE_NAMES = ["analysis", "videos", "reports", "training"]
 queue_option = click.option(
     "--queue", "queues", type=click.Choice(QUEUE_NAMES), multiple=True, help="Work on this queue only."
 )

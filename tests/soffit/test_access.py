@@ -155,7 +155,7 @@ PAGES = [
     "api-root",
 ]
 UPLOADERS_OWN = ["import-preview", "import-rejected"]  # `tests/assets/register` tries each role on these.
-OPEN = ["health", "api-schema", "sign-in", "sign-out", "setup", "join"]
+OPEN = ["api-schema", "sign-in", "sign-out", "setup", "join"]
 UNMOVED = Alignment(np.eye(3), Window(0, 0, 1, 1, 1), np.zeros((1, 1, 2)), np.ones((1, 1), bool))
 
 
@@ -189,8 +189,9 @@ def rows(cast, upload, work):
 
 
 def test_no_route_is_missing_from_these_tests():
-    # Those two packages' own tests list their routes.
-    routes = route_names() - route_names("inspection.rebar.urls") - route_names("inspection.roads.urls")
+    # These packages' own tests list their routes.
+    elsewhere = ("inspection.rebar", "inspection.roads", "inspection.learning", "soffit.operations")
+    routes = route_names().difference(*(route_names(f"{package}.urls") for package in elsewhere))
     assert routes == {*(name for name, *_ in ROW_ROUTES), *LISTS, *PAGES, *UPLOADERS_OWN, *OPEN}
 
 

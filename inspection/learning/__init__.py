@@ -1,0 +1,1 @@
+"""Which model a portfolio uses, and making a better one from its reviews."""

@@ -1,0 +1,1 @@
+"""Watching over an installation: workers, queues, failures and metrics."""

@@ -1,0 +1,21 @@
+"""Where this installation lives. The other settings build on these."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+
+from soffit.data_folder import prepare_data_folder, read_secret
+
+env = environ.Env()
+PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the templates inside this package; a checkout keeps them beside it.
+TEMPLATE_FOLDER = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"
+
+DATA_FOLDER = prepare_data_folder(env.str("SOFFIT_DATA", "") or "~/.soffit")
+SECRET_KEY = env.str("SOFFIT_SECRET_KEY", "") or read_secret(DATA_FOLDER)
+DEBUG = False
+
+PUBLIC_URL = env.str("SOFFIT_URL", "").rstrip("/")
+PUBLIC_HOST = urlsplit(PUBLIC_URL).hostname
+IS_BEHIND_TLS = urlsplit(PUBLIC_URL).scheme == "https"
