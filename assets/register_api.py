@@ -2,13 +2,11 @@
 
 from typing import Any
 
-from django import forms
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -18,11 +16,8 @@ from assets.access import Role
 from assets.importing import uploads
 from assets.importing.options import DATE_ORDERS, DECIMAL_MARKS, MOST_CHANGES, Options, Refusal
 from assets.importing.run import import_register
-from assets.index.filters import Filters
 from assets.models import Portfolio, StructureKind
-from assets.rest import Parent
-
-_FILTER_TYPES = {forms.IntegerField: int, forms.BooleanField: bool}
+from assets.rest import Parent, filter_parameters
 
 
 class ImportSerializer(serializers.Serializer[Any]):
@@ -83,9 +78,7 @@ class ImportOutcomeSerializer(serializers.Serializer[Any]):
 
 
 class ImportView(APIView):
-    parser_classes = [MultiPartParser]
-
-    @extend_schema(request=ImportSerializer, responses=ImportOutcomeSerializer)
+    @extend_schema(request={"multipart/form-data": ImportSerializer}, responses=ImportOutcomeSerializer)
     def post(self, request: Request) -> Response:
         """Add and update structures from a register file. This needs the engineer role."""
         sent = ImportSerializer(data=request.data, context={"request": request})
@@ -107,21 +100,13 @@ class _ErrorsInJson(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-def _filter(name: str, field: forms.Field) -> OpenApiParameter:
-    values = [value for value, _ in getattr(field, "choices", [])]
-    kind = _FILTER_TYPES.get(type(field), str)
-    return OpenApiParameter(
-        name, kind, description=str(field.help_text), enum=values or None, many=bool(values)
-    )
-
-
 class ExportView(APIView):
     content_negotiation_class = _ErrorsInJson
 
     @extend_schema(
         parameters=[
             OpenApiParameter("format", enum=list(exporting.CONTENT_TYPES), default="geojson"),
-            *(_filter(name, field) for name, field in Filters.base_fields.items()),
+            *filter_parameters(),
         ],
         responses={(200, media): OpenApiTypes.BINARY for media in exporting.CONTENT_TYPES.values()},
     )

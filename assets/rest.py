@@ -60,6 +60,15 @@ class Parent(serializers.PrimaryKeyRelatedField):  # type: ignore[type-arg]
         return parent
 
 
+class ShortList(serializers.ListField):
+    """Checks `max_length` first. The framework would go through every item, and keep an error for each."""
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        if self.max_length is not None and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().run_child_validation(data)
+
+
 def filter_parameters() -> list[OpenApiParameter]:
     """The map's filters, for the schema of a route that takes them."""
     types = {forms.IntegerField: int, forms.BooleanField: bool}

@@ -9,6 +9,7 @@ from rest_framework.pagination import PageNumberPagination
 from rest_framework.response import Response
 
 from ml.errors import InputError
+from soffit.guards.refusals import UNREADABLE, explained
 
 
 class Pages(PageNumberPagination):
@@ -25,6 +26,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
     if isinstance(error, Conflict):
         return Response({"detail": str(error), "version": error.version}, 409)
+    if isinstance(error, UNREADABLE):
+        reason, status = explained(error)
+        return Response({"detail": reason}, status)
     if isinstance(error, InputError):
         error = ValidationError({"detail": str(error)})
     elif isinstance(error, IntegrityError):

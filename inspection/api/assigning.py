@@ -11,7 +11,7 @@ from rest_framework.views import APIView
 
 from assets.access import Role
 from assets.models import Element
-from assets.rest import MAX_ID, Parent
+from assets.rest import MAX_ID, Parent, ShortList
 from inspection import assigning
 from inspection.api.photos import LABELS, SetScaleSerializer, scale_among_many
 from inspection.api.surveys import OptionalBoolean
@@ -22,7 +22,7 @@ MAX_PHOTOS = 20_000
 
 
 class ChoiceSerializer(serializers.Serializer[Any]):
-    photos = serializers.ListField(
+    photos = ShortList(
         child=serializers.IntegerField(min_value=0, max_value=MAX_ID), max_length=MAX_PHOTOS, required=False
     )
     all = serializers.BooleanField(

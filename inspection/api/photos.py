@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from assets.models import Element
 from assets.numbers import NumberField
-from assets.rest import IdFilter, Parent, ScopedViewSet, once_per_page
+from assets.rest import IdFilter, Parent, ScopedViewSet, ShortList, once_per_page
 from assets.units import parse_length
 from inspection import assigning, changes
 from inspection.api.surveys import OptionalBoolean
@@ -124,7 +124,7 @@ class SetScaleSerializer(serializers.Serializer[Any]):
 
     source = serializers.ChoiceField(list(NEEDS))  # type: ignore[assignment]
     mm_per_px = NumberField(partial(parse_length, stored="mm"), required=False)
-    points = serializers.ListField(
+    points = ShortList(
         child=NumberField(), min_length=4, max_length=4, required=False, help_text="x1, y1, x2, y2"
     )
     length_mm = NumberField(partial(parse_length, stored="mm", often_thousands=True), required=False)

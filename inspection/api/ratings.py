@@ -12,7 +12,7 @@ from rest_framework.views import APIView
 from assets.access import Role
 from assets.models import Element, Structure
 from assets.numbers import NumberField, parse_quantity
-from assets.rest import Parent
+from assets.rest import Parent, ShortList
 from inspection.history import Conflict
 from inspection.models import Override, Survey
 from inspection.rating import changes
@@ -77,7 +77,7 @@ class TableSerializer(serializers.Serializer[Any]):
 
 class QuantitiesSerializer(serializers.Serializer[Any]):
     element = Parent(Element)
-    states = serializers.ListField(
+    states = ShortList(
         child=NumberField(parse_quantity), min_length=4, max_length=4, help_text="In states 1 to 4."
     )
     not_inspected = NumberField(parse_quantity, min_value=0, required=False, help_text="Checked, if given.")

@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 from assets.access import Role
 from assets.models import Element
 from assets.numbers import NumberField
-from assets.rest import MAX_ID, FixedParentSerializer, IdFilter, Parent, ScopedViewSet
+from assets.rest import MAX_ID, FixedParentSerializer, IdFilter, Parent, ScopedViewSet, ShortList
 from assets.units import parse_length
 from inspection.analysing import analyse_again
 from inspection.models import Edit, Finding, Observation, Photo, Survey, Verdict
@@ -58,9 +58,7 @@ class NewEditSerializer(serializers.Serializer[Any]):
     key = serializers.UUIDField(
         required=False, help_text="With it, a request that is sent again is done once."
     )
-    findings = serializers.ListField(
-        child=SeenSerializer(), required=False, min_length=1, max_length=MAX_FINDINGS
-    )
+    findings = ShortList(child=SeenSerializer(), required=False, min_length=1, max_length=MAX_FINDINGS)
     photo = Parent(Photo, required=False)
     verdict = serializers.ChoiceField(Verdict.choices, required=False)
     kind = serializers.ChoiceField(KINDS, required=False)
@@ -73,10 +71,8 @@ class NewEditSerializer(serializers.Serializer[Any]):
         min_value=0.005,
         max_value=100_000,
     )
-    points = serializers.ListField(
-        child=serializers.ListField(
-            child=NumberField(min_value=-1e6, max_value=1e6), min_length=2, max_length=2
-        ),
+    points = ShortList(
+        child=ShortList(child=NumberField(min_value=-1e6, max_value=1e6), min_length=2, max_length=2),
         required=False,
         min_length=2,
         max_length=MAX_POINTS,

@@ -14,7 +14,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from assets.access import Role
-from assets.rest import MAX_ID, IdFilter, Parent, ScopedViewSet, once_per_page
+from assets.rest import MAX_ID, IdFilter, Parent, ScopedViewSet, ShortList, once_per_page
 from inspection.models import Change, ChangeStatus, Defect, Finding, Pair, Photo, Survey
 from inspection.models.findings import KINDS
 from inspection.tracking import deciding
@@ -73,7 +73,7 @@ class ChangeViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Change]):
 
 
 class RulingSerializer(serializers.Serializer[Any]):
-    changes = serializers.ListField(
+    changes = ShortList(
         child=serializers.IntegerField(min_value=0, max_value=MAX_ID), min_length=1, max_length=1000
     )
     status = serializers.ChoiceField(
@@ -220,8 +220,8 @@ class PairSerializer(serializers.ModelSerializer[Pair]):
 class PairingSerializer(serializers.Serializer[Any]):
     first = Parent(Photo)
     second = Parent(Photo)
-    points = serializers.ListField(
-        child=serializers.ListField(child=serializers.FloatField(), min_length=4, max_length=4),
+    points = ShortList(
+        child=ShortList(child=serializers.FloatField(), min_length=4, max_length=4),
         max_length=deciding.MAX_POINTS,
         default=list,
         help_text="None, or at least four of: x, y in the first photo and x, y in the second.",

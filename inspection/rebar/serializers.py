@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from assets.models import Element
 from assets.numbers import NumberField, parse_number
-from assets.rest import Parent, once_per_page
+from assets.rest import Parent, ShortList, once_per_page
 from assets.units import parse_length
 from inspection.models import State
 from inspection.rebar import changes
@@ -163,7 +163,7 @@ class RebarScaleSerializer(serializers.Serializer[Any]):
 
     source = serializers.ChoiceField(list(NEEDS))  # type: ignore[assignment]
     mm_per_px = NumberField(_millimetres, required=False)
-    points = serializers.ListField(
+    points = ShortList(
         child=NumberField(), min_length=4, max_length=4, required=False, help_text="x1, y1, x2, y2"
     )
     length_mm = NumberField(_millimetres, required=False)
@@ -207,8 +207,8 @@ class RebarScaleSerializer(serializers.Serializer[Any]):
 
 def _ring(**options: Any) -> serializers.ListField:
     coordinate = NumberField(min_value=-MAX_SIDE_PX, max_value=2 * MAX_SIDE_PX)
-    point = serializers.ListField(child=coordinate, min_length=2, max_length=2)
-    return serializers.ListField(child=point, min_length=3, max_length=MAX_POINTS, **options)
+    point = ShortList(child=coordinate, min_length=2, max_length=2)
+    return ShortList(child=point, min_length=3, max_length=MAX_POINTS, **options)
 
 
 def _cuts(sections: Any) -> dict[int, Cut]:

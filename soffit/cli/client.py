@@ -8,6 +8,7 @@ import httpx
 from ml.errors import InputError
 
 RETRY_AFTER_S = (0.5, 2, 5)
+MAX_WAITS, LONGEST_WAIT_S = 20, 300
 
 
 class Refused(InputError):
@@ -44,7 +45,7 @@ class Client:
         for pause_s in (0, *RETRY_AFTER_S):
             time.sleep(pause_s)
             try:
-                response = self._http.request(method, path, **options)
+                response = self._admitted(method, path, **options)
             except httpx.TransportError as error:
                 problem = str(error) or type(error).__name__
                 continue
@@ -52,6 +53,16 @@ class Client:
                 return self._answer(response)
             problem = f"it answered {response.status_code}"
         raise InputError(f"Cannot reach {self._server}: {problem}. Run the same command again to resume.")
+
+    def _admitted(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """Waits for as long as the server's limit on requests asks."""
+        for _ in range(MAX_WAITS):
+            response = self._http.request(method, path, **options)
+            if response.status_code != 429:
+                return response
+            asked = response.headers.get("Retry-After", "")  # A proxy may give a date, or nothing.
+            time.sleep(min(int(asked), LONGEST_WAIT_S) if asked.isdecimal() else RETRY_AFTER_S[-1])
+        raise InputError(f"{self._server} has too many requests. Run the same command again to resume.")
 
     def _answer(self, response: httpx.Response) -> Any:
         if response.status_code == 413:

@@ -8,6 +8,7 @@ const SILENCE_MS = 90_000; // A connection that has died may say nothing for man
 const LONGEST_PAUSE_MS = 10_000;
 const MAX_BREAKS = 8; // Of one file, each just after the server had answered.
 const UNREACHABLE = [0, 502, 503, 504];
+const TOO_MANY = 429;
 
 const { api, maxBytes, into = "survey" } = document.getElementById("sources").dataset;
 // What is sent in parts: a survey's videos, and all the files of a drive.
@@ -89,6 +90,10 @@ async function request(job, method, path, fields, report) {
   });
   clearTimeout(timer);
   if (!UNREACHABLE.includes(xhr.status)) job.watch.offline(false);
+  if (xhr.status === TOO_MANY) {
+    await nextChance(1000 * Number(xhr.getResponseHeader("Retry-After")) || LONGEST_PAUSE_MS);
+    return request(job, method, path, fields, report);
+  }
   return answerOf(xhr.status, xhr.response);
 }
 
