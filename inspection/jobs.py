@@ -19,6 +19,7 @@ from inspection.summary import changing
 from ml.errors import InputError
 
 JOBS = [model for model in apps.get_models() if issubclass(model, Job)]
+QUEUES = sorted({job.queue for job in JOBS})
 HEARTBEAT_EVERY_S = 5
 MAX_ATTEMPTS = 3
 

@@ -5,6 +5,7 @@ import math
 import threading
 from dataclasses import replace
 from tempfile import TemporaryFile
+from typing import Any
 from zipfile import ZipFile
 
 import numpy as np
@@ -36,7 +37,8 @@ def tile(photo: Photo, level: int, column: int, row: int) -> bytes | None:
         with _making[int(photo.sha256[0], 16)], decoding_slots:
             if not default_storage.exists(name):
                 store(photo, read_original(photo).pixels)
-    with default_storage.open(name) as file, ZipFile(file) as tiles:
+    storage: Any = default_storage
+    with storage.open_in_place(name) as file, ZipFile(file) as tiles:
         try:
             return tiles.read(f"{level}/{column}/{row}")
         except KeyError:

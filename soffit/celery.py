@@ -1,4 +1,4 @@
-"""The Celery app, on a transport that needs no broker server."""
+"""The Celery app, on a broker or on a transport that needs no server."""
 
 import sqlite3
 from contextlib import closing
@@ -19,10 +19,11 @@ def create_queues(names: list[str]) -> None:
     """Before there is a second process: two that create the transport's tables at once collide."""
     with app.connection_for_write() as connection:
         for name in names:
-            connection.default_channel.queue_declare(name)
+            app.amqp.queues[name](connection.default_channel).declare()
 
 
 def prune_delivered_messages() -> None:
-    """The transport hides a delivered message, but never deletes it."""
-    with closing(sqlite3.connect(settings.QUEUE_FILE, timeout=20)) as database, database:
-        database.execute("DELETE FROM kombu_message WHERE NOT visible")
+    """The embedded transport hides a delivered message, but never deletes it."""
+    if settings.QUEUE_FILE:
+        with closing(sqlite3.connect(settings.QUEUE_FILE, timeout=20)) as database, database:
+            database.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -1,4 +1,4 @@
-"""`soffit up`: the web server, and a worker that lives and dies with it."""
+"""The web server, and for `soffit up` a worker that lives and dies with it."""
 
 import gc
 import logging
@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import waitress
@@ -25,6 +25,10 @@ logger = logging.getLogger(__name__)
 
 
 def listen(host: str, port: int) -> Any:
+    proxy = {
+        "trusted_proxy": settings.TRUSTED_PROXY,
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }
     try:
         return waitress.create_server(
             get_wsgi_application(),
@@ -33,6 +37,10 @@ def listen(host: str, port: int) -> Any:
             threads=12,
             max_request_body_size=settings.MAX_UPLOAD_BYTES,
             ident="Soffit",
+            connection_limit=400,  # A browser keeps six open. Windows can wait on no more than 512.
+            asyncore_use_poll=True,
+            url_scheme="https" if settings.IS_BEHIND_TLS else "http",
+            **(proxy if settings.TRUSTED_PROXY else {}),
         )
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot listen on {host} port {port}: {error}. Try another --port.") from error
@@ -47,11 +55,11 @@ def prepare() -> None:
 
 
 def serve(server: Any, queues: list[str]) -> None:
-    """Run until Ctrl-C or SIGTERM."""
+    """Run until Ctrl-C or SIGTERM, with a worker if there are queues for one."""
     for stop in (signal.SIGINT, signal.SIGTERM):  # A shell starts background jobs with SIGINT ignored.
         signal.signal(stop, signal.default_int_handler)
     threading.Thread(target=prepare, daemon=True).start()
-    with _worker(queues):
+    with _worker(queues) if queues else nullcontext():
         server.run()
 
 

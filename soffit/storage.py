@@ -15,6 +15,13 @@ class AtomicFileStorage(FileSystemStorage):
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_overwrite=True, file_permissions_mode=0o600, **options)
 
+    def open_in_place(self, name: str) -> "File[bytes]":
+        """For reading a little of a large file, which any file on a disk allows."""
+        return self.open(name)
+
+    def check(self) -> None:
+        """The settings have already found or made the folder."""
+
     def _save(self, name: str, content: "File[bytes]") -> str:
         unfinished = Path(self.path(f"{name}.{uuid.uuid4().hex}.part"))
         try:

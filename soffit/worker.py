@@ -13,7 +13,8 @@ from django.db import close_old_connections
 
 from inspection.analysing import load_analyser
 from inspection.jobs import JOBS, sweep
-from soffit.celery import app, create_queues, prune_delivered_messages
+from soffit import starting
+from soffit.celery import app, prune_delivered_messages
 
 SWEEP_EVERY_S = 10
 
@@ -24,7 +25,8 @@ def work(queues: list[str], device: str | None, *, until_input_closes: bool) -> 
     settings.ANALYSIS_DEVICE = device
     if "analysis" in queues:
         load_analyser()  # A missing GPU stops the worker now, rather than failing every photo.
-    create_queues(sorted({job.queue for job in JOBS}))
+    starting.wait_for_migrations()
+    starting.check_services()
     threading.Thread(target=_keep_sweeping, args=[queues], daemon=True).start()
     if until_input_closes:
         threading.Thread(target=_exit_with_parent, daemon=True).start()

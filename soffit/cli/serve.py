@@ -1,4 +1,4 @@
-"""The commands that use an installation's database: `up`, `worker` and `token`."""
+"""The commands that use an installation's database: `up`, `web`, `worker` and `token`."""
 
 import os
 import threading
@@ -13,54 +13,65 @@ QUEUE_NAMES = ["analysis", "videos", "reports", "training"]
 queue_option = click.option(
     "--queue", "queues", type=click.Choice(QUEUE_NAMES), multiple=True, help="Work on this queue only."
 )
+port_option = click.option("--port", default=8000, type=click.IntRange(1, 65535), show_default=True)
+host_option = click.option(
+    "--host", default="127.0.0.1", show_default=True, help="To serve a network, set SOFFIT_URL too."
+)
 
 
 def start_django(*, migrate: bool = False) -> None:
     import django
-    from django.core.management import call_command
-    from django.db import OperationalError
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "soffit.settings"
     django.setup()
     if migrate:
-        try:
-            call_command("migrate", verbosity=0, skip_checks=True)
-        except OperationalError as error:
-            raise InputError(f"Cannot open the database (see DATABASE_URL): {error}") from error
+        from soffit import starting
+
+        starting.migrate()
 
 
 @click.command()
-@click.option("--port", default=8000, type=click.IntRange(1, 65535), show_default=True)
-@click.option(
-    "--host", default="127.0.0.1", show_default=True, help="To serve a network, set SOFFIT_URL too."
-)
+@port_option
+@host_option
 @click.option("--demo", is_flag=True, help="Load a portfolio of synthetic surveys.")
 @click.option("--open", "open_browser", is_flag=True, help="Open the site in a browser.")
 @queue_option
 def up(port: int, host: str, demo: bool, open_browser: bool, queues: tuple[str, ...]) -> None:
     """Migrate the database, then serve the site with a worker until Ctrl-C."""
+    _serve(host, port, list(queues) or QUEUE_NAMES, demo=demo, open_browser=open_browser)
+
+
+@click.command()
+@port_option
+@host_option
+def web(port: int, host: str) -> None:
+    """Migrate the database, then serve the site without a worker. Any number may run."""
+    _serve(host, port, [])
+
+
+def _serve(host: str, port: int, queues: list[str], demo: bool = False, open_browser: bool = False) -> None:
     start_django(migrate=True)
     from django.conf import settings
 
     from inspection.demo import load_demo
-    from soffit import server
+    from soffit import server, starting
     from soffit.accounts.first_admin import setup_path
-    from soffit.celery import create_queues
 
     if host not in ("127.0.0.1", "localhost", "::1") and not settings.PUBLIC_URL:
         raise InputError("To serve a network, set SOFFIT_URL to the address that people will type.")
+    starting.check_services()
     listener = server.listen(host, port)
-    create_queues(QUEUE_NAMES)
     if demo:
         say("Making the demo's synthetic photos...")
         load_demo()
     address = settings.PUBLIC_URL or f"http://{'[::1]' if host == '::1' else '127.0.0.1'}:{port}"
-    click.echo(f"Soffit is at {address}/ with its data in {settings.DATA_FOLDER}. Ctrl-C stops it.")
+    where = f" with its data in {settings.DATA_FOLDER}" if settings.QUEUE_FILE else ""
+    click.echo(f"Soffit is at {address}/{where}. Ctrl-C stops it.")
     if path := setup_path():
         click.echo(f"Create the first administrator with this one-time link:\n{address}{path}")
     if open_browser:
         threading.Thread(target=webbrowser.open, args=[address + (path or "/")], daemon=True).start()
-    server.serve(listener, list(queues) or QUEUE_NAMES)
+    server.serve(listener, queues)
 
 
 @click.command()
@@ -68,7 +79,7 @@ def up(port: int, host: str, demo: bool, open_browser: bool, queues: tuple[str, 
 @queue_option
 @click.option("--until-input-closes", is_flag=True, hidden=True)
 def worker(device: str | None, queues: tuple[str, ...], until_input_closes: bool) -> None:
-    """Run another worker on the same data folder and database."""
+    """Run a worker. Any number may run."""
     start_django()
     from soffit.worker import work
 

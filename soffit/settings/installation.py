@@ -19,3 +19,5 @@ DEBUG = False
 PUBLIC_URL = env.str("SOFFIT_URL", "").rstrip("/")
 PUBLIC_HOST = urlsplit(PUBLIC_URL).hostname
 IS_BEHIND_TLS = urlsplit(PUBLIC_URL).scheme == "https"
+# Whose X-Forwarded-For and X-Forwarded-Proto are believed: one address, or "*".
+TRUSTED_PROXY = env.str("SOFFIT_TRUSTED_PROXY", "") or ("127.0.0.1" if IS_BEHIND_TLS else "")

@@ -1,34 +1,44 @@
 """The database, the file store, the queue, e-mail and the log."""
 
+from soffit import addresses
 from soffit.settings.installation import DATA_FOLDER, PUBLIC_HOST, env
 
-if env.str("DATABASE_URL", ""):
-    _database = env.db_url("DATABASE_URL")
-else:
-    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "soffit.sqlite3"}
-if _database["ENGINE"].endswith("sqlite3"):
-    # Without IMMEDIATE, a transaction that reads and then writes fails at once if another is writing.
-    _database["OPTIONS"] = {
-        "init_command": "PRAGMA journal_mode=WAL",
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-    }
-DATABASES = {"default": {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True, **_database}}
+_broker_url, _storage_url = env.str("SOFFIT_BROKER_URL", ""), env.str("SOFFIT_STORAGE_URL", "")
+DATABASES = {"default": addresses.database(env.str("DATABASE_URL", ""), DATA_FOLDER)}
+if _broker_url:
+    addresses.require_shared(
+        {
+            "DATABASE_URL": DATABASES["default"]["ENGINE"].endswith("postgresql"),
+            "SOFFIT_STORAGE_URL": bool(_storage_url),
+            "SOFFIT_SECRET_KEY": bool(env.str("SOFFIT_SECRET_KEY", "")),
+        }
+    )
 
 MEDIA_ROOT = DATA_FOLDER / "files"
 STORAGES = {
-    "default": {"BACKEND": "soffit.storage.AtomicFileStorage"},
+    "default": addresses.storage(_storage_url),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+
+if _broker_url.startswith(addresses.REDIS_SCHEMES):
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": _broker_url,
+            "KEY_PREFIX": "soffit",
+            "OPTIONS": {"socket_connect_timeout": 1, "socket_timeout": 1},
+        }
+    }
 
 if SENDS_EMAIL := bool(env.str("SOFFIT_EMAIL_URL", "")):
     vars().update(env.email_url("SOFFIT_EMAIL_URL"))
 DEFAULT_FROM_EMAIL = env.str("SOFFIT_EMAIL_FROM", "") or f"soffit@{PUBLIC_HOST or 'localhost'}"
 EMAIL_TIMEOUT = 10
 
-QUEUE_FILE = DATA_FOLDER / "queue.sqlite3"
-CELERY_BROKER_URL = f"sqla+sqlite:///{QUEUE_FILE}"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"connect_args": {"timeout": 20}}
+QUEUE_FILE = None if _broker_url else DATA_FOLDER / "queue.sqlite3"
+CELERY_BROKER_URL = _broker_url or f"sqla+sqlite:///{QUEUE_FILE}"
+CELERY_BROKER_TRANSPORT_OPTIONS = addresses.broker_options(_broker_url)
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # A worker outlasts any outage.
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False  # The embedded transport cannot broadcast.
