@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ml.errors import InputError
-from soffit.cli import analyze, compare, models, pavement, rebar, register, serve, upload
+from soffit.cli import analyze, backup, compare, models, pavement, rebar, register, serve, upload
 
 
 class _Commands(click.Group):
@@ -41,6 +41,10 @@ for command in (
     serve.up,
     serve.worker,
     serve.token,
+    backup.backup,
+    backup.restore,
+    backup.move,
+    backup.verify,
     upload.upload,
     register.import_structures,
     register.export_structures,
