@@ -39,6 +39,7 @@ def main() -> None:
 
 for command in (
     serve.up,
+    serve.web,
     serve.worker,
     serve.token,
     backup.backup,

@@ -40,11 +40,15 @@ def _running(doing: str) -> Iterator[_Run]:
     start_django()
     from django.db import Error
 
+    from inspection.outages import StorageUnavailable
+
     try:
         with tqdm(desc=doing, unit=" files", delay=2, disable=None) as bar:
             yield _Run(bar.update)
     except Error as error:
         raise InputError(f"{doing} stopped at the database (see DATABASE_URL): {error}") from error
+    except StorageUnavailable as error:
+        raise InputError(f"{doing} stopped at the file store (see SOFFIT_STORAGE_URL): {error}") from error
     except OSError as error:
         raise InputError(f"{doing} stopped: {error}") from error
 
@@ -102,8 +106,9 @@ def move(folder: Path) -> None:
             if not source.stdout.peek():
                 raise InputError(f"{folder} could not be read.")
             _restore(source.stdout, upgrade=True)
-        finally:
+        except (InputError, KeyboardInterrupt):
             source.kill()
+            raise
 
 
 @click.command()
