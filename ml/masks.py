@@ -16,17 +16,35 @@ def read_mask(path: Path, shape: tuple[int, ...], *, numbered: bool | None = Non
 
     Left to itself, a mask counts as numbered when it holds a class number and no mid grey.
     """
-    with opened(path) as image:
-        if image.size[::-1] != shape:
-            found, wanted = f"{image.width}x{image.height}", f"{shape[1]}x{shape[0]}"
-            raise InputError(f"The mask is {found} pixels, but the upright photo is {wanted}.")
-        values = _values(image)
+    values = mask_values(path)
+    check_size(values, shape)
     if numbered is None:
-        counts = np.array(Image.fromarray(values).histogram())
-        numbered = bool(counts[1 : max(Kind) + 1].any() and not counts[max(Kind) + 1 : 255].any())
-        if not numbered and counts[128:].sum() > 0.7 * values.size:
-            raise InputError("The mask is mostly white. Cracks must be white on black, not black on white.")
+        numbered = holds_numbers(values)
+        if not numbered:
+            check_not_inverted(values)
     return values if numbered else (values > 127).astype(np.uint8)
+
+
+def mask_values(path: Path, *, indexed: bool = False) -> Plane:
+    """If it is known to be `indexed` by class, a palette's colours are of no account."""
+    with opened(path) as image:
+        return np.asarray(image) if indexed and image.mode == "P" else _values(image)
+
+
+def holds_numbers(values: Plane) -> bool:
+    counts = np.array(Image.fromarray(values).histogram())
+    return bool(counts[1 : max(Kind) + 1].any() and not counts[max(Kind) + 1 : 255].any())
+
+
+def check_size(values: Plane, shape: tuple[int, ...]) -> None:
+    if values.shape != shape:
+        found, wanted = (f"{width}x{height}" for height, width in (values.shape, shape))
+        raise InputError(f"The mask is {found} pixels, but the upright photo is {wanted}.")
+
+
+def check_not_inverted(values: Plane) -> None:
+    if np.count_nonzero(values > 127) > 0.7 * values.size:
+        raise InputError("The mask is mostly white. Cracks must be white on black, not black on white.")
 
 
 def _values(image: Image.Image) -> Plane:
