@@ -9,6 +9,8 @@ from django import forms
 from django.core.exceptions import ValidationError
 from rest_framework import serializers
 
+MAX_LENGTH = 100  # Of a number, date or position. On longer text, the patterns would take minutes.
+
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _MARKS = "[°º'\"\u2019\u201d\u2032\u2033\\s]"  # With primes, and the curly quotes that stand in for them.
 _DEGREES = re.compile(
@@ -28,7 +30,7 @@ def parse_number(typed: Any, unit: str = "", *, often_thousands: bool = False) -
     ):
         whole, rest = doubt.groups()
         raise ValidationError(f"{text} could be {whole}{rest} or {whole}.{rest}0. Type one of those.")
-    if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", text):
+    if len(text) > MAX_LENGTH or not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", text):
         raise ValidationError(f"Enter a number{unit and ' in ' + unit}, such as 12.5.")
     if not math.isfinite(number := float(text.replace(",", "."))):
         raise ValidationError("This number is too large.")
@@ -39,7 +41,8 @@ def parse_degrees(typed: Any, hemispheres: str) -> float:
     """Decimal degrees, or degrees, minutes and seconds, signed or with one of the two `hemispheres`."""
     if not isinstance(typed, str):
         return parse_number(typed)
-    if parts := _DEGREES.fullmatch(typed.strip().upper().replace("\N{MINUS SIGN}", "-")):
+    text = typed.strip().upper().replace("\N{MINUS SIGN}", "-")
+    if len(text) <= MAX_LENGTH and (parts := _DEGREES.fullmatch(text)):
         side = parts[1] + parts[5]
         degrees, minutes, seconds = (float((part or "0").replace(",", ".")) for part in parts.group(2, 3, 4))
         is_sexagesimal = max(minutes, seconds) < 60 and (degrees.is_integer() or not parts[3])

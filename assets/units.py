@@ -76,6 +76,6 @@ def describe(summary: ConditionSummary, units: str) -> str:
 
 def parse_length(typed: Any, stored: str, *, often_thousands: bool = False) -> float:
     """In `stored`, which is mm or m, unless the number is followed by inches or feet in its place."""
-    if us := re.fullmatch(rf"(.*?)\s*(?:{_SPELLINGS[stored]})", str(typed).strip().lower()):
+    if us := re.fullmatch(rf"(.*?)(?:{_SPELLINGS[stored]})", str(typed).strip().lower()):
         return parse_number(us[1]) * _US[stored].size
     return parse_number(typed, stored, often_thousands=often_thousands)

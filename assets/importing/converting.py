@@ -5,16 +5,14 @@ ends only this process. It imports no Django.
 """
 
 import json
-import sqlite3
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
-from assets.importing import limits
+from assets.importing import limits, references
 from assets.importing.options import Refusal
 
 Feature: TypeAlias = tuple[dict[str, Any], str]  # Its properties, and its geometry as WKT.
@@ -72,11 +70,13 @@ def _gdal(path: Path) -> Layers:
 
 
 def _geopackage(path: Path) -> Layers:
-    with closing(sqlite3.connect(f"{path.as_uri()}?immutable=1", uri=True)) as database:
-        virtual = database.execute("SELECT sql FROM sqlite_master WHERE type = 'table' AND NOT rootpage")
-        for (sql,) in virtual:
-            if not "".join(sql.lower().split()).endswith("usingrtree(id,minx,maxx,miny,maxy)"):
-                raise Refusal("This GeoPackage has a virtual table, which could refer to other files.")
+    references.check_geopackage(path)
+    return _gdal(path)
+
+
+def _shapefile(path: Path) -> Layers:
+    if (system := path.with_suffix(".prj")).exists():
+        references.check_system(system.read_bytes())
     return _gdal(path)
 
 
@@ -158,7 +158,7 @@ def _kml_geometry(mark: ElementTree.Element) -> str:
 
 READERS = {
     "Workbook": _workbook,
-    "Shapefile": _gdal,
+    "Shapefile": _shapefile,
     "GeoPackage": _geopackage,
     "GeoJSON": _geojson,
     "KML": _kml,

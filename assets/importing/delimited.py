@@ -39,12 +39,24 @@ def lines(path: Path, encoding: str) -> Iterator[str]:
 
 def rows(text: Iterator[str], separator: str, after: int) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line that it starts on. `text` starts `after` so many lines."""
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=True)
-    line = after + 1
+    line, length = after + 1, 0
+
+    def measured() -> Iterator[str]:
+        """Through quotation marks, one row can run on over any number of lines."""
+        nonlocal length
+        for piece in text:
+            if (length := length + len(piece)) > limits.MAX_LINE_LENGTH:
+                raise Refusal(
+                    f"The row at line {line} has over {limits.MAX_LINE_LENGTH:,} characters. "
+                    "A quotation mark may not be closed."
+                )
+            yield piece
+
+    reader = csv.reader(measured(), delimiter=separator, skipinitialspace=True, strict=True)
     try:
         for cells in reader:
             yield line, cells
-            line = after + reader.line_num + 1
+            line, length = after + reader.line_num + 1, 0
     except csv.Error as error:
         raise Refusal(
             f"Line {line} has a quotation mark that is not closed at the end of its cell."

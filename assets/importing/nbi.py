@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from django.utils import timezone
 
-from assets.importing import delimited
+from assets.importing import delimited, limits
 from assets.importing.fields import squeezed
 from assets.importing.options import Outcome, Unreadable
 from assets.importing.values import Exact, day, first_day, full_year, number
@@ -90,7 +90,7 @@ def split(line: str, separator: str, width: int) -> list[str]:
     """Text is in single quotes, and may hold separators and bare apostrophes."""
     pieces = delimited.cells_of(line, separator) if '"' in line else line.split(separator)
     surplus, at = len(pieces) - width, 0
-    while surplus > 0 and at < len(pieces) - 1:
+    while 0 < surplus < limits.MAX_COLUMNS and at < len(pieces) - 1:
         piece = pieces[at].strip()
         if piece.startswith("'") and (piece == "'" or not piece.endswith("'")):
             pieces[at : at + 2] = [pieces[at] + separator + pieces[at + 1]]

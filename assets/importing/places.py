@@ -10,13 +10,13 @@ from django.core.exceptions import ValidationError
 from assets import lines
 from assets.importing.fields import ENDS
 from assets.importing.options import Refusal, Unreadable
+from assets.importing.references import NAMES_A_FILE
 from assets.importing.values import BLANKS, number
-from assets.numbers import parse_degrees
+from assets.numbers import MAX_LENGTH, parse_degrees
 
 AREA_MARGIN = 10  # Degrees. Owners do use a system some way beyond its zone.
 _CODE = re.compile(r"(?:(?:urn:ogc:def:crs:)?(EPSG|ESRI|OGC|IGNF)[: ]+(?:[\d.]*:)?)?(\w{1,20})", re.I)
 _WKT_SYSTEM = re.compile(r"(PROJ|GEOG|COMPD_|GEOD|COMPOUND|BOUND)CR?S\[")
-_NAMES_A_FILE = re.compile(r"PARAMETERFILE|PROJ4|PROJ[- ]|[+\s\"]\w+\s*=", re.I)
 _DECIMAL = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d\d?)?")
 _PAIR = re.compile(r"\(?([^,;]+)[,;]([^,;)]+)\)?|([^;]+);([^;]+)|(\S+?),?\s+(\S+)|(.+[NS])\s*(.+[EW])")
 
@@ -42,7 +42,7 @@ class System:
         try:
             if code := _CODE.fullmatch(name.strip()):
                 crs = pyproj.CRS.from_authority((code[1] or "EPSG").upper(), code[2])
-            elif _WKT_SYSTEM.match(name) and not _NAMES_A_FILE.search(name):
+            elif _WKT_SYSTEM.match(name) and not NAMES_A_FILE.search(name):
                 crs = pyproj.CRS.from_wkt(name)
             else:
                 crs = None
@@ -91,7 +91,7 @@ def shape_of(cells: dict[str, str], marks: dict[str, str] | None = None) -> Shap
         if ends:
             return Shape([ends[:1] if ends[0] == ends[-1] else ends], True)
     if (both := cells.get("position", "")).lower() not in BLANKS:
-        if not (pair := _PAIR.fullmatch(both)):
+        if len(both) > MAX_LENGTH or not (pair := _PAIR.fullmatch(both)):
             raise Unreadable(f"{both[:60]!r} is not a latitude and a longitude.")
         # Degrees are given north first, and projected numbers east first.
         names = ("latitude", "longitude") if marks is None else ("longitude", "latitude")

@@ -78,9 +78,9 @@ def _with_units(table: Table) -> Table:
 
 
 def _text(path: Path, encoding: str) -> Table:
-    first = list(islice(delimited.lines(path, encoding), HEADER_WITHIN))
+    first = [line[:100_000] for line in islice(delimited.lines(path, encoding), HEADER_WITHIN)]
     candidates = [
-        (at, separator, [cell.strip() for cell in delimited.cells_of(line[:100_000], separator)])
+        (at, separator, [cell.strip() for cell in delimited.cells_of(line, separator)])
         for at, line in enumerate(first)
         for separator in delimited.SEPARATORS
     ]

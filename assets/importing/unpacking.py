@@ -4,8 +4,11 @@ import re
 import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
+from assets.archives import BadArchive, open_zip
 from assets.importing import limits
 from assets.importing.options import Outcome, Refusal
 
@@ -76,19 +79,13 @@ def _identify(path: Path) -> tuple[str, str]:
     return TEXT, ""
 
 
-def _open(path: Path) -> zipfile.ZipFile:
+@contextmanager
+def _open(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise Refusal("The archive or workbook is damaged, or was cut short.") from error
-    members = archive.infolist()
-    if len(members) > limits.MAX_MEMBERS:
-        raise Refusal(f"An archive may hold up to {limits.MAX_MEMBERS:,} files.")
-    # `zipfile` never gives more than the size that is declared, but bounds each read only for these two.
-    if any(each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members):
-        raise Refusal("The archive uses an unusual compression. Unpack it first.")
-    check_size(sum(member.file_size for member in members), what="Unpacked, an archive")
-    return archive
+        with path.open("rb") as file, open_zip(file, limits.MAX_MEMBERS, limits.MAX_BYTES) as archive:
+            yield archive
+    except BadArchive as error:
+        raise Refusal(str(error)) from error
 
 
 def _extract(path: Path, folder: Path, layer: str, outcome: Outcome) -> tuple[Path, str]:

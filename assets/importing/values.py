@@ -13,6 +13,7 @@ from django.utils import timezone
 from assets.importing.fields import RATINGS, UNITS, squeezed
 from assets.importing.options import Unreadable
 from assets.importing.words import WORDS
+from assets.numbers import MAX_LENGTH
 
 BLANKS = frozenset(
     {"", "-", "--", "\u2013", "\u2014", "?", "n/a", "#n/a", "na", "n.a.", "null", "none", "nan"}
@@ -56,7 +57,7 @@ class Exact(str):
 
 def _numeral(text: str) -> tuple[str, str]:
     """The number, and what follows it."""
-    found = _NUMERAL.fullmatch(_GROUPING.sub("", text.translate(_SIGNS)))
+    found = len(text) <= MAX_LENGTH and _NUMERAL.fullmatch(_GROUPING.sub("", text.translate(_SIGNS)))
     return (found[1], squeezed(found[2] or "") or (found[2] or "").strip()) if found else ("", "")
 
 
@@ -94,9 +95,13 @@ def number(text: str, mark: str, units: dict[str, float] | None = None, size: fl
     raise Unreadable("is not a number")
 
 
+def _without_time(text: str) -> str:
+    return _TIME.sub("", text) if len(text) <= MAX_LENGTH else ""
+
+
 def date_order(text: str) -> str:
     """The order that this date proves, or "?" if it depends on one, or "" if it does not."""
-    if not (found := _YEAR_LAST.fullmatch(_TIME.sub("", text))):
+    if not (found := _YEAR_LAST.fullmatch(_without_time(text))):
         return ""
     first, second = int(found[1]), int(found[3])
     if first == second or min(first, second) > 12:
@@ -115,7 +120,7 @@ def first_day(when: date | Period) -> date:
 
 
 def day(text: str, order: str) -> date | Period:
-    bare = _TIME.sub("", text)
+    bare = _without_time(text)
     with suppress(ValueError):
         if found := _YEAR_LAST.fullmatch(bare):
             first, second, year = int(found[1]), int(found[3]), int(found[4])

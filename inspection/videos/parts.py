@@ -55,19 +55,19 @@ def is_intact(file: Parted) -> bool:
 
 
 def store(file: Parted, offset: int, content: bytes) -> None:
-    default_storage.save(_name(file, offset), ContentFile(content))
+    default_storage.save(part_name(file, offset), ContentFile(content))
 
 
 def delete(file: Parted) -> None:
     for offset in range(0, min(file.size, MAX_BYTES), PART_BYTES):
-        default_storage.delete(_name(file, offset))
+        default_storage.delete(part_name(file, offset))
 
 
 def open_whole(file: Parted) -> io.BufferedReader:
     return io.BufferedReader(_Joined(file), 2**18)
 
 
-def _name(file: Parted, offset: int) -> str:
+def part_name(file: Parted, offset: int) -> str:
     return f"{type(file).__name__.lower()}s/{file.pk}-{file.sha256}-{offset}"
 
 
@@ -90,7 +90,10 @@ class _Joined(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         within, content = self._at % PART_BYTES, b""
-        with suppress(FileNotFoundError), default_storage.open(_name(self._file, self._at - within)) as part:
+        with (
+            suppress(FileNotFoundError),
+            default_storage.open(part_name(self._file, self._at - within)) as part,
+        ):
             part.seek(within)
             content = part.read(len(buffer))
         buffer[: len(content)] = content

@@ -9,10 +9,11 @@ from typing import NamedTuple
 from ml.errors import InputError
 from ml.metadata import position
 
+MAX_POINTS = 500_000
 MAX_GAP_S = 2.5  # Further from any fix, the position is unknown.
 
 _NUMBER = r"([-+]?\d+\.\d+)"
-_CUE = re.compile(r"^[ \t]*(\d{1,3}):(\d\d):(\d\d)[,.](\d{1,3})[ \t]*-->", re.MULTILINE)
+_CUE = re.compile(r"(?:\A|[\r\n])[ \t]*(\d{1,3}):(\d\d):(\d\d)[,.](\d{1,3})[ \t]*-->")
 _CLOCK = re.compile(r"(\d{4})[-./](\d\d?)[-./](\d\d?)[ T]+(\d\d?):(\d\d):(\d\d)(?:[,.](\d{3}))?")
 _LATITUDE = re.compile(rf"\blatitude\s*:\s*{_NUMBER}", re.IGNORECASE)
 _LONGITUDE = re.compile(rf"\blongt?itude\s*:\s*{_NUMBER}", re.IGNORECASE)  # Some firmware misspells it.
@@ -31,7 +32,9 @@ class Fix(NamedTuple):
 
 def read_srt(text: str) -> list[Fix]:
     """In order of time. A cue from before the drone found its satellites has only a clock."""
-    parts = _CUE.split("\n".join(text.splitlines()))
+    if text.count("-->") > MAX_POINTS:
+        raise InputError(f"The track has over {MAX_POINTS:,} points.")
+    parts = _CUE.split(text)
     fixes = []
     for start in range(1, len(parts), 5):
         hours, minutes, seconds, fraction, body = parts[start : start + 5]

@@ -1,6 +1,11 @@
 """Registers for the tests to import."""
 
 import io
+import zipfile
+
+import numpy as np
+import pyogrio.raw
+import shapely
 
 from assets import exporting
 
@@ -29,3 +34,16 @@ def inventory(*rows):
 def exported(portfolio, format="csv"):
     exporting.write(file := io.BytesIO(), format, list(portfolio.structure_set.values_list("pk", flat=True)))
     return file.getvalue()
+
+
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+def write_layer(path, crs="EPSG:32631", **options):
+    """One point where UTM zone 31's central meridian, 3° east, is a metre north of the equator."""
+    points, ids = shapely.to_wkb([shapely.Point(500_000, 1)]), [np.array(["007"], object)]
+    pyogrio.raw.write(path, points, ids, ["ID"], geometry_type="Point", crs=crs, **options)

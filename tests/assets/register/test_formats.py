@@ -2,14 +2,10 @@ import csv
 import io
 import json
 import sqlite3
-import zipfile
 from contextlib import closing
 from datetime import date
 
-import numpy as np
-import pyogrio.raw
 import pytest
-import shapely
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
@@ -18,26 +14,13 @@ from assets.extras import extras_of, set_extras
 from assets.importing import limits
 from assets.importing.options import Refusal
 from assets.models import ConditionSummary, Portfolio, Rating, Structure
-from tests.assets.register.files import exported
+from tests.assets.register.files import exported, write_layer, zipped
 
 KML = """<kml xmlns="http://www.opengis.net/kml/2.2"><Document>
 <Placemark><name>00119</name><description>Mill  </description>
 <Point><coordinates>-77,38,0</coordinates></Point>
 </Placemark><Folder><Placemark><name>00120</name><description>Ring road</description>
 <LineString><coordinates>1,2 1, 4</coordinates></LineString></Placemark></Folder></Document></kml>"""
-
-
-def zipped(files):
-    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()
-
-
-def write_layer(path, **options):
-    """One point where UTM zone 31's central meridian, 3° east, is a metre north of the equator."""
-    points, ids = shapely.to_wkb([shapely.Point(500_000, 1)]), [np.array(["007"], object)]
-    pyogrio.raw.write(path, points, ids, ["ID"], geometry_type="Point", crs="EPSG:32631", **options)
 
 
 def test_a_shapefile_in_a_folder_with_and_without_its_system(bring, stored, tmp_path):
