@@ -127,7 +127,7 @@ class Summary:
         if self.notes:
             sentences.append(_counted(self.notes, _NOUNS["note"]))
         if self.max_width_mm is not None:
-            which = "Widest crack with a scale" if self.cracks_without_mm else "Widest crack"
+            which = "Widest measured crack" if self.cracks_without_mm else "Widest crack"
             sentences.append(f"{which}: {show_width(self.max_width_mm, units)}")
         if self.gaps:
             sentences.append(", ".join(self.gaps))

@@ -153,6 +153,11 @@ class Finding(Scoped):
     def get_absolute_url(self) -> str:
         return f"{self.photo.get_absolute_url()}#finding-{self.pk}"
 
+    @property
+    def is_box(self) -> bool:
+        """A crack that a detector only boxed: it has no length or width."""
+        return self.kind == "crack" and self.length_px is None
+
     def in_pixels(self) -> measured.Finding:
         values: dict[str, Any] = {field.name: getattr(self, field.name) for field in fields(measured.Finding)}
         values["kind"] = Kind[self.kind.upper()]

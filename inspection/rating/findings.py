@@ -107,6 +107,10 @@ def _spall(finding: Finding, rule: Rule, scale: Scale) -> Suggestion:
 
 
 def _crack(finding: Finding, rule: Rule, scene: Scene) -> Suggestion:
+    if finding.is_box:
+        return Suggestion(
+            "Only a box marks it, so it has no width. Draw the crack, or enter a gauge reading."
+        )
     if finding.max_width_mm is None:
         return Suggestion("Its width could not be measured: it may be filled.")
     width = finding.max_width_mm, finding.width_error_mm or 0

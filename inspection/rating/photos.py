@@ -110,7 +110,11 @@ def _finding_state(
 
 
 def _photo_state(photo: Photo, scene: Scene, rules: Rules, states: list[FindingState]) -> PhotoState:
-    sized = {each.pk: each.state for each in states if each.state and each.finding.area_mm2 is not None}
+    sized = {
+        each.pk: each.state
+        for each in states
+        if each.state and each.finding.area_mm2 is not None and not each.finding.is_box
+    }
     strip_mm = rules["quantity"]["strip"]
     versions = sum(
         each.finding.version for each in states if each.finding.is_reshaped or each.finding.suggested_kind
