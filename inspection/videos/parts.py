@@ -76,6 +76,7 @@ class _Joined(io.RawIOBase):
 
     def __init__(self, file: Parted) -> None:
         self._file, self._at = file, 0
+        self._held, self._part = -1, b""
 
     def readable(self) -> bool:
         return True
@@ -89,13 +90,13 @@ class _Joined(io.RawIOBase):
         return self._at
 
     def readinto(self, buffer: Any) -> int:
-        within, content = self._at % PART_BYTES, b""
-        with (
-            suppress(FileNotFoundError),
-            default_storage.open(part_name(self._file, self._at - within)) as part,
-        ):
-            part.seek(within)
-            content = part.read(len(buffer))
+        number, within = divmod(self._at, PART_BYTES)
+        if number != self._held:  # Opening a part in a remote store downloads all of it.
+            self._held, self._part = number, b""
+            name = part_name(self._file, number * PART_BYTES)
+            with suppress(FileNotFoundError), default_storage.open(name) as part:
+                self._part = part.read()
+        content = self._part[within : within + len(buffer)]
         buffer[: len(content)] = content
         self._at += len(content)
         return len(content)

@@ -8,6 +8,7 @@ import httpx
 from ml.errors import InputError
 
 RETRY_AFTER_S = (0.5, 2, 5)
+RESTART_S = (10, 15, 30)  # Then these, once the server has been seen to be there.
 MAX_WAITS, LONGEST_WAIT_S = 20, 300
 
 
@@ -18,6 +19,7 @@ class Refused(InputError):
 class Client:
     def __init__(self, server: str, token: str) -> None:
         self._server = server if "://" in server else f"http://{server}"
+        self._has_answered = False
         try:
             self._http = httpx.Client(
                 base_url=self._server.rstrip("/").removesuffix("/api/v1") + "/api/v1/",
@@ -42,7 +44,7 @@ class Client:
 
     def _request(self, method: str, path: str, **options: Any) -> Any:
         """Repeating a request is safe: the server knows a photo by its content."""
-        for pause_s in (0, *RETRY_AFTER_S):
+        for pause_s in (0, *RETRY_AFTER_S, *(RESTART_S if self._has_answered else ())):
             time.sleep(pause_s)
             try:
                 response = self._admitted(method, path, **options)
@@ -50,6 +52,7 @@ class Client:
                 problem = str(error) or type(error).__name__
                 continue
             if response.status_code not in (502, 503, 504):
+                self._has_answered = True
                 return self._answer(response)
             problem = f"it answered {response.status_code}"
         raise InputError(f"Cannot reach {self._server}: {problem}. Run the same command again to resume.")
