@@ -35,6 +35,7 @@ from ml.rebar.synthetic.scenes import Scene, draw
 from ml.rebar.synthetic.trial import trial
 from ml.scale.marker import find_marker
 from ml.shapes import filled
+from ml.training.recipe import Recipe
 
 U_NET_PX, U_NET_STEPS = 224, 400
 NO_BARS = ("cracks/clean", "cracks/cfd", "defects/cis-site", "defects/phinet")
@@ -66,7 +67,7 @@ def uncropped_u_net(model: Path, data: Path, work: Path) -> Method:
     network.load_state_dict(load_file(model / WEIGHTS_FILE))
     work.mkdir(parents=True, exist_ok=True)
     network = training.fit(
-        network, whole_frame, training.Schedule(U_NET_STEPS, 6e-4), work / "u-net.pt", "cpu"
+        network, whole_frame, Recipe("rebar", U_NET_STEPS, 16, learning_rate=6e-4), work / "u-net.pt", "cpu"
     )
 
     def answers(pixels: Rgb) -> list[Answer]:

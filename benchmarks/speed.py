@@ -11,14 +11,16 @@ from tempfile import TemporaryDirectory
 import torch
 from torch.nn import functional
 
-from benchmarks.m_unet import TILE_PX, MUnet
 from benchmarks.running import analyze, report, score, use_one_core
+from ml.networks.m_unet import MUnet
 from ml.photo import read_photo
+
+TILE_PX = 512
 
 
 def m_unet_seconds(photos: list[Path]) -> float:
     """At its best: channels last, warmed up, with no overlap, and edge tiles no larger than they must be."""
-    network = MUnet().eval().to(memory_format=torch.channels_last)
+    network = MUnet(1).eval().to(memory_format=torch.channels_last)
     seconds = 0.0
     with torch.inference_mode():
         network(torch.rand(1, TILE_PX, TILE_PX, 3).permute(0, 3, 1, 2))

@@ -15,7 +15,7 @@ from ml.kinds import NETWORK_KINDS, Kind
 from ml.measuring.areas import measure_areas
 from ml.measuring.cracks import measure_cracks
 from ml.measuring.regions import split
-from ml.model import SHIPPED, Detection, Model, network_in
+from ml.model import SHIPPED, Detection, Model
 from ml.overlaps import cracks_outside_spalls, off_card, rust_in_spalls
 from ml.photo import Photo
 from ml.quality import Quality, judge
@@ -59,13 +59,16 @@ class Analyser:
     """Holds the networks, so that a batch of photos loads them once."""
 
     def __init__(self, device: str | None = None, models: Sequence[Path] = ()) -> None:
-        """Each of `models` takes the place of the shipped model with the same network."""
-        folders = {name: SHIPPED / name for name in NETWORK_KINDS}
-        for folder in models:
-            if (network := network_in(folder)) not in folders:
-                raise InputError(f"{folder} holds a {network} model, which does not find defects in photos.")
-            folders[network] = folder
-        self._models = [Model(folder, device) for folder in folders.values()]
+        """Each of `models` takes the place of the shipped model for the kinds that it finds."""
+        chosen = [Model(folder, device) for folder in models]
+        self._models: list[Model] = []
+        for task, kinds in NETWORK_KINDS.items():
+            own = [model for model in chosen if model.card.task == task]
+            if len(own) > 1:
+                raise InputError(f"Give only one model of {task}.")
+            is_whole = own and len(own[0].kinds) == len(kinds)
+            self._models += own if is_whole else [Model(SHIPPED / task, device), *own]
+        self._boxed = {kind for model in chosen if model.card.method.gives == "boxes" for kind in model.kinds}
         self.version = " ".join(model.card.version for model in self._models)
 
     def analyse(self, photo: Photo) -> Result:
@@ -83,7 +86,7 @@ class Analyser:
             found[Kind.CORROSION], found[Kind.SPALLING]
         )
         found[Kind.CRACK] = cracks_outside_spalls(found[Kind.CRACK], found[Kind.SPALLING])
-        findings, mask = _measure(photo.pixels, found)
+        findings, mask = _measure(photo.pixels, found, traced=Kind.CRACK not in self._boxed)
         return Result(findings, mask, quality, scale, sorted(found), self.version)
 
 
@@ -99,7 +102,10 @@ def measure_given(photo: Photo, mask: Plane) -> Result:
     return Result(findings, drawn, judge(photo.pixels), found_in(photo), looked_for=[], model=None)
 
 
-def _measure(pixels: Rgb, found: dict[Kind, Detection]) -> tuple[list[Finding], Plane]:
+def _measure(
+    pixels: Rgb, found: dict[Kind, Detection], *, traced: bool = True
+) -> tuple[list[Finding], Plane]:
+    """Cracks that are not `traced` are only boxes, which have no length or width."""
     shape = pixels.shape[:2]
     findings: list[Finding] = []
     areas = None
@@ -113,7 +119,10 @@ def _measure(pixels: Rgb, found: dict[Kind, Detection]) -> tuple[list[Finding], 
     else:
         mask = cv2.resize(areas, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     if (cracks := found.get(Kind.CRACK)) and cracks.regions:
-        findings += measure_cracks(pixels, cracks.mask, cracks.regions, cracks.confidences)
+        if traced:
+            findings += measure_cracks(pixels, cracks.mask, cracks.regions, cracks.confidences)
+        else:
+            findings += measure_areas(Kind.CRACK, cracks.mask, cracks.regions, cracks.confidences, shape)
         for region in cracks.regions:
             mask[region.ys, region.xs] = Kind.CRACK
     return sorted(findings, key=lambda finding: (finding.kind, -finding.area_px)), mask

@@ -1,70 +1,30 @@
 """A trained model: its network, and the rule that turns each kind's scores into instances."""
 
-import json
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 
 from ml.arrays import Plane, Rgb, Values
-from ml.engines import Engine, OnnxEngine, TorchEngine
-from ml.errors import InputError
+from ml.card import SHIPPED, Card, Rule
 from ml.kinds import NETWORK_KINDS, Kind
 from ml.measuring.regions import Region, split
 from ml.pyramid import crack_scores
-from ml.scoring import SCENE_SIDE_PX, context_scores, logit_of, score_of
+from ml.scoring import SCENE_SIDE_PX, context_scores, logit_of, native_scores, score_of
 
-SHIPPED = Path(__file__).with_name("weights")
-CARD_FILE = "model.json"
+__all__ = ["SHIPPED", "Card", "Detection", "Model", "Rule", "task_in"]
+
 CRACK_GAP_PX = 16  # Pieces of crack this close together are one finding.
 MIN_CRACK_PX = 150  # Of mask: about 25 pixels of length.
 MIN_AREA_SHARE = 0.0005  # Of the scene.
 AREA_DETAIL = 3  # Areas are outlined at up to this many times the network's working size.
 
 
-@dataclass(frozen=True)
-class Rule:
-    threshold: float  # The chance above which a pixel belongs to an instance.
-    weights: list[float]  # Of a logistic regression on `evidence`, which gives the confidence.
-    min_confidence: float
-
-    def confidence(self, evidence: Values) -> Values:
-        return np.asarray(1 / (1 + np.exp(-evidence @ self.weights)))
-
-
-@dataclass(frozen=True)
-class Card:
-    network: str
-    version: str
-    rules: dict[str, Rule]
-
-    @classmethod
-    def read(cls, folder: Path) -> "Card":
-        with card_in(folder) as fields:
-            rules = {kind: Rule(**rule) for kind, rule in fields["rules"].items()}
-            return cls(fields["network"], fields["version"], rules)
-
-    def write(self, folder: Path) -> None:
-        (folder / CARD_FILE).write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
-
-
-@contextmanager
-def card_in(folder: Path, of: str = "model") -> Iterator[dict[str, Any]]:
-    try:
-        yield json.loads((folder / CARD_FILE).read_text(encoding="utf-8"))
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder} is not a {of} folder: {error}") from error
-
-
-def network_in(folder: Path) -> str:
-    with card_in(folder) as fields:
-        return str(fields["network"])
+def task_in(folder: Path) -> str:
+    return Card.read(folder).task
 
 
 @dataclass(frozen=True)
@@ -91,24 +51,33 @@ class Detection:
 
 
 class Model:
-    def __init__(self, folder: Path, device: str | None = None) -> None:
-        """With a `device` the network runs on PyTorch, and otherwise on ONNX Runtime."""
-        self.card = Card.read(folder)
-        self.engine: Engine = TorchEngine(folder, self.card.network, device) if device else OnnxEngine(folder)
+    def __init__(self, folder: Path, device: str | None = None, card: Card | None = None) -> None:
+        """`card` stands for the folder's own, while that is yet to be written."""
+        self.card = card or Card.read(folder, *NETWORK_KINDS)
+        self.kinds = [kind for kind in NETWORK_KINDS[self.card.task] if kind.slug in self.card.rules]
+        self._engine = self.card.engine(folder, device) if self.card.method.builder else None
 
     def detect(self, pixels: Rgb) -> dict[Kind, Detection]:
+        scores = self.score(pixels)
+        return {kind: apply_rule(kind, scores[kind], self.card.rules[kind.slug]) for kind in self.kinds}
+
+    def score(self, pixels: Rgb) -> dict[Kind, Plane]:
+        card, engine = self.card, self._engine
+        if engine is None:
+            from ml.filters import marked
+
+            return {Kind.CRACK: marked(card.network, pixels, **card.settings) * np.uint8(255)}
+        if card.network == "cracks":
+            return {Kind.CRACK: crack_scores(engine, pixels)}
+        if card.task == "cracks" and not card.whole:
+            return {Kind.CRACK: native_scores(engine, pixels, card.method)}
+        planes, size = context_scores(engine, pixels), np.array(pixels.shape[:2])
+        if card.task == "areas":
+            size = np.minimum(size, AREA_DETAIL * np.array(planes[0].shape))
+        kinds = NETWORK_KINDS[card.task]
         return {
-            kind: apply_rule(kind, scores, self.card.rules[kind.slug])
-            for kind, scores in score(self.engine, self.card.network, pixels).items()
+            kind: cv2.resize(plane, size[::-1].tolist()) for kind, plane in zip(kinds, planes, strict=True)
         }
-
-
-def score(engine: Engine, network: str, pixels: Rgb) -> dict[Kind, Plane]:
-    if network == "cracks":
-        return {Kind.CRACK: crack_scores(engine, pixels)}
-    planes = context_scores(engine, pixels)
-    size = np.minimum(pixels.shape[:2], AREA_DETAIL * np.array(planes[0].shape))[::-1].tolist()
-    return {kind: cv2.resize(plane, size) for kind, plane in zip(NETWORK_KINDS[network], planes, strict=True)}
 
 
 def candidates(kind: Kind, scores: Plane, threshold: float) -> tuple[list[Region], Values]:

@@ -8,22 +8,20 @@ import cv2
 import numpy as np
 
 from ml.arrays import Plane, Rgb
-from ml.engines import Engine
+from ml.catalogue import METHODS, Method
+from ml.engines import GRID_PX, Engine
 from ml.photo import resize
 
-GRID_PX = 32  # Both networks halve their input at most five times.
 SCENE_SIDE_PX = (288, 352)
-TILE_PX = 1536
-MARGIN_PX = 64  # Context kept around each tile. What lies further off barely moves a score.
 
 
-def native_scores(engine: Engine, pixels: Rgb) -> Plane:
+def native_scores(engine: Engine, pixels: Rgb, method: Method = METHODS["cracks"]) -> Plane:
     """The first output's logit for every pixel, as `quantise` stores it."""
-    height, width = pixels.shape[:2]
-    scores = np.empty((height, width), np.uint8)
-    for (seen_y, kept_y), (seen_x, kept_x) in product(_spans(height), _spans(width)):
-        logits = _logits(engine, pixels[seen_y, seen_x])[0]
-        inner = logits[kept_y.start - seen_y.start :, kept_x.start - seen_x.start :]
+    scores = np.empty(pixels.shape[:2], np.uint8)
+    tiles = list(product(*(_spans(length, method) for length in scores.shape)))
+    for index, logits in engine.each([pixels[rows[0], columns[0]] for rows, columns in tiles]):
+        (seen_y, kept_y), (seen_x, kept_x) = tiles[index]
+        inner = logits[0, kept_y.start - seen_y.start :, kept_x.start - seen_x.start :]
         kept = scores[kept_y, kept_x]
         kept[:] = quantise(inner[: kept.shape[0], : kept.shape[1]])
     return scores
@@ -33,7 +31,8 @@ def context_scores(engine: Engine, pixels: Rgb) -> list[Plane]:
     """Each output's logits at the working size, averaged with those of the mirror image."""
     height, width = working_size(*pixels.shape[:2])
     small = resize(pixels, width, height)
-    logits = (_logits(engine, small) + _logits(engine, cv2.flip(small, 1))[..., ::-1]) / 2
+    looks = dict(engine.each([small, cv2.flip(small, 1)]))
+    logits = (looks[0] + looks[1][..., ::-1]) / 2
     return [quantise(plane) for plane in logits]
 
 
@@ -60,14 +59,11 @@ def score_of(chance: float) -> int:
     return round(128 + 16 * math.log(chance / (1 - chance)))
 
 
-def _logits(engine: Engine, pixels: Rgb) -> Plane:
-    height, width = pixels.shape[:2]
-    padded = cv2.copyMakeBorder(pixels, 0, -height % GRID_PX, 0, -width % GRID_PX, cv2.BORDER_REFLECT_101)
-    return engine.logits(padded)[:, :height, :width]
-
-
-def _spans(length: int) -> Iterator[tuple[slice, slice]]:
+def _spans(length: int, method: Method) -> Iterator[tuple[slice, slice]]:
     """Along one axis: what each tile sees and what is kept of it. All start on one grid."""
-    step = math.ceil(length / math.ceil(length / TILE_PX) / GRID_PX) * GRID_PX
+    step = math.ceil(length / math.ceil(length / method.tile_px) / GRID_PX) * GRID_PX
     for start in range(0, length, step):
-        yield slice(max(0, start - MARGIN_PX), start + step + MARGIN_PX), slice(start, start + step)
+        yield (
+            slice(max(0, start - method.margin_px), start + step + method.margin_px),
+            slice(start, start + step),
+        )

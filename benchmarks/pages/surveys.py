@@ -58,7 +58,9 @@ def fill_others(rng: Generator, user: Any, size: Size) -> None:
     paths = dict.fromkeys(("Survey", "Defect", "Matching"), "structure")
     paths |= {"Change": "survey__structure", "Pair": "first__survey__structure"}
     rows = _rows(_OF_PHOTO, Photo.objects.filter(survey__structure=first)) + _rows(paths, [first])
-    rows += _rows(dict.fromkeys(("Element", "FindingCount", "ConditionSummary"), "structure"), [first], "assets")
+    rows += _rows(
+        dict.fromkeys(("Element", "FindingCount", "ConditionSummary"), "structure"), [first], "assets"
+    )
     moved = {f"{each.model._meta.model_name}_structure_id": "o.structure_id + k" for each in rows}
     times = -((Finding.objects.count() - size.findings) // (2 * photos * FINDINGS_EACH))
     copy(rows, max(0, times), **moved)

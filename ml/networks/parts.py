@@ -1,13 +1,17 @@
-"""What the shipped networks share."""
+"""What the networks share."""
+
+from collections.abc import Callable
 
 from torch import Tensor, autocast, nn, tensor
 
 
-def conv(inputs: int, outputs: int, kernel: int) -> nn.Sequential:
+def conv(
+    inputs: int, outputs: int, kernel: int, activation: Callable[..., nn.Module] = nn.ReLU, stride: int = 1
+) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False),
+        nn.Conv2d(inputs, outputs, kernel, stride, padding=kernel // 2, bias=False),
         nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
+        activation(inplace=True),
     )
 
 

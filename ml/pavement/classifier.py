@@ -10,11 +10,10 @@ import cv2
 import numpy as np
 
 from ml.arrays import Plane, Rgb, Values
-from ml.engines import Engine, OnnxEngine, TorchEngine
-from ml.model import SHIPPED, card_in
+from ml.card import SHIPPED, Card
 from ml.pavement.area import RoadArea
 from ml.pavement.kinds import CRACKED, KINDS, NORMAL
-from ml.pavement.relief import relief
+from ml.pavement.relief import equalised, mean_grey, relief
 
 ONE_WINDOW_ASPECT = 1.55
 LARGEST_WINDOW = 0.36  # Of a whole frame's shorter side: little more than the training windows'.
@@ -53,10 +52,15 @@ class Verdict:
 
 class Classifier:
     def __init__(self, folder: Path = SHIPPED / "pavement", device: str | None = None) -> None:
-        with card_in(folder, "pavement model's") as card:
-            self.version: str = card["version"]
-            self.frame_threshold: float = card["frame_threshold"]
-        self._engine: Engine = TorchEngine(folder, "pavement", device) if device else OnnxEngine(folder)
+        """A published network only types the windows. The shipped one still finds the road, and traces."""
+        card = Card.read(folder, "pavement")
+        self.version, self.frame_threshold = card.version, card.frame_threshold or 0.5
+        self._engine, self._typer = card.engine(folder, device), None
+        if card.network != "pavement":
+            self._engine, self._typer = (
+                Card.read(SHIPPED / "pavement").engine(SHIPPED / "pavement", device),
+                self._engine,
+            )
 
     def find_area(self, pixels: Rgb) -> RoadArea:
         """For a picture from an unknown camera: all of it, unless its upper part is scenery."""
@@ -83,11 +87,16 @@ class Classifier:
         grey = cv2.cvtColor(part, cv2.COLOR_RGB2GRAY)
         places = _places(grey.shape, math.inf if area.is_whole else LARGEST_WINDOW * min(pixels.shape[:2]))
         shares = [inside[place][::4, ::4].mean() for place in places]
-        return [
+        windows = [
             self._look(grey, inside, place, SECOND_LOOK_FROM * (len(places) > 1))
             for place, share in zip(places, shares, strict=True)
             if share >= min(MIN_INSIDE, max(shares))
         ]
+        if self._typer:
+            for window in windows:
+                logits = self._typer.logits(equalised(mean_grey(part[window.place]), inside[window.place]))
+                window.chances[:_NOT_ROAD] = _softmax(logits[:, 0, 0]) * window.chances[:_NOT_ROAD].sum()
+        return windows
 
     def _look(
         self,

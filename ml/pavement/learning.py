@@ -1,52 +1,38 @@
 """What the pavement network learns from. Needs the `torch` extra."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import cv2
 import torch
-from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.utils.data import DataLoader
 
-from ml.engines import available_cores
+from ml.networks.googlenet import Typer
 from ml.pavement.kinds import CRACKED
-from ml.pavement.sampling import Sampler
-from ml.training.loop import mixed_precision, optimise
+from ml.training.batches import loader
+from ml.training.loop import Run, mixed_precision, optimise
+from ml.training.recipe import Recipe
 from ml.training.segmenting import segmentation_loss
 
 CRACK_CELLS = 40  # A window that is cracked has at least so many cells of crack, out of 6,400.
 TRACING_SAY, SOMEWHERE_SAY = 0.7, 0.15
 
 
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    learning_rate: float
-
-
-def fit(
-    network: nn.Module, sampler: Sampler, schedule: Schedule, folder: Path, device: torch.device
-) -> nn.Module:
-    workers = max(1, available_cores() - 2) if device.type == "cuda" else 0
-    if workers:
-        cv2.setNumThreads(0)  # Now, because OpenCV's threads do not survive a fork.
-
-    def losses(steps: range) -> Iterator[Tensor]:
-        batches: Any = sampler
-        for batch in DataLoader(
-            batches, None, sampler=steps, num_workers=workers, worker_init_fn=_use_one_thread
-        ):
-            pixels, labels, masks = (part.to(device) for part in batch)
+def fit(network: nn.Module, sampler: Any, recipe: Recipe, folder: Path, device: torch.device) -> nn.Module:
+    def losses(run: Run) -> Iterator[Tensor]:
+        for batch in loader(sampler, device, run.batches):
+            pixels, labels, masks = (part.to(device, non_blocking=True) for part in batch)
+            pixels = pixels.permute(0, 3, 1, 2).float()
             with mixed_precision(device):
-                logits = network(pixels.permute(0, 3, 1, 2).float())
-            yield _loss(logits.float(), labels, masks)
+                if isinstance(network, Typer):
+                    loss = network.loss(pixels, labels)
+                else:
+                    loss = _loss(network(pixels).float(), labels, masks)
+            yield loss
 
     folder.mkdir(parents=True, exist_ok=True)
-    return optimise(network, losses, schedule, folder / "checkpoint.pt", device)
+    return optimise(network, losses, recipe, folder / "checkpoint.pt", device)
 
 
 def _loss(logits: Tensor, labels: Tensor, masks: Tensor) -> Tensor:
@@ -60,7 +46,3 @@ def _loss(logits: Tensor, labels: Tensor, masks: Tensor) -> Tensor:
         + TRACING_SAY * segmentation_loss(cracks, masks, known)
         + SOMEWHERE_SAY * (somewhere * is_untraced).mean()
     )
-
-
-def _use_one_thread(worker: int) -> None:
-    threadpool_limits(1)

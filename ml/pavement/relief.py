@@ -1,4 +1,4 @@
-"""What the network sees of a window: its fine relief, with the camera's colour and exposure taken out."""
+"""What a network sees of a window, with the camera's colour and exposure taken out."""
 
 import cv2
 import numpy as np
@@ -7,10 +7,11 @@ from ml.arrays import Plane, Rgb
 from ml.photo import resize
 
 WINDOW_PX = 160
+EQUALISED_PX = 224
 
 
 def relief(grey: Plane, inside: Plane | None = None) -> Rgb:
-    """Whatever is not `inside` comes out as featureless."""
+    """For the shipped network: its fine relief. Whatever is not `inside` comes out as featureless."""
     size = (WINDOW_PX, WINDOW_PX)
     levels = np.log(resize(grey, *size).astype(np.float32) + 12)
     weight = np.ones_like(levels) if inside is None else resize(inside.astype(np.float32), *size)
@@ -24,3 +25,14 @@ def relief(grey: Plane, inside: Plane | None = None) -> Rgb:
     tone = np.tanh(levels - np.median(levels[::2, ::2][seen]))
     shown = 128 + weight * (90 * np.tanh(detail / (5 * grain)) + 70 * tone)
     return cv2.merge([shown.clip(0, 255).astype(np.uint8)] * 3)
+
+
+def equalised(grey: Plane, inside: Plane | None = None) -> Rgb:
+    """For GoogLeNet, as published: histogram equalisation, and then a median filter."""
+    if inside is not None and inside.any():
+        grey = np.where(inside, grey, np.uint8(np.median(grey[inside > 0])))
+    return cv2.merge([cv2.medianBlur(cv2.equalizeHist(resize(grey, EQUALISED_PX, EQUALISED_PX)), 3)] * 3)
+
+
+def mean_grey(pixels: Rgb) -> Plane:
+    return cv2.transform(pixels, np.full((1, 3), 1 / 3))

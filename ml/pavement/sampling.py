@@ -1,6 +1,7 @@
 """Training batches: real crops, windows cut from whole frames, and synthetic cracks on sound road."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -11,7 +12,7 @@ from ml.arrays import Plane, Rgb, Values
 from ml.pavement import synthetic
 from ml.pavement.examples import Box, Example
 from ml.pavement.kinds import KINDS, NORMAL
-from ml.pavement.relief import WINDOW_PX, relief
+from ml.pavement.relief import WINDOW_PX, equalised, relief
 from ml.photo import resize
 
 NOT_ROAD = len(KINDS)
@@ -29,15 +30,19 @@ class Mix:
     drawn: tuple[float, ...]  # Of each kind's, those with synthetic cracks.
     cluttered: float
     from_frames: float
+    view: Callable[[Plane, Plane], Rgb] = relief
 
 
 BROAD = Mix((0.2, 0.22, 0.1, 0.17, 0.25, 0.06), (0.25, 0.25, 0.45, 0.25, 0), 0.25, 0.3)
 MOSTLY_REAL = Mix((0.19, 0.2, 0.14, 0.18, 0.24, 0.05), (0.12, 0.12, 0.3, 0.15, 0), 0.15, 0.2)
+EQUALISED = Mix((0.2, 0.21, 0.15, 0.19, 0.25, 0), MOSTLY_REAL.drawn, 0.15, 0.2, equalised)
 
 
 class Sampler:
-    def __init__(self, crops: list[Example], frames: list[Example], size: int, mix: Mix) -> None:
-        self._size, self._frames, self._mix = size, frames, mix
+    def __init__(
+        self, crops: list[Example], frames: list[Example], size: int, mix: Mix, seed: int = 0
+    ) -> None:
+        self._size, self._frames, self._mix, self._seed = size, frames, mix, seed
         self._crops: dict[str | None, list[Example]] = defaultdict(list)
         self._boxes: dict[str, list[tuple[Example, Box]]] = defaultdict(list)
         for crop in crops:
@@ -48,7 +53,7 @@ class Sampler:
 
     def __getitem__(self, step: int) -> tuple[Rgb, Values, Plane]:
         """Pixels, labels and the synthetic cracks' masks: the same for a step, whoever cuts it."""
-        rng = np.random.default_rng(step)
+        rng = np.random.default_rng([step, self._seed])
         labels = rng.choice(NOT_ROAD + 1, self._size, p=self._mix.labels)
         if not self._frames:
             labels[labels == NOT_ROAD] = KINDS.index(NORMAL)
@@ -72,7 +77,7 @@ class Sampler:
             grey = synthetic.add_clutter(rng, grey)
         inside = _marked_area(rng) if rng.random() < 0.15 else np.ones_like(mask)
         cells = (mask & inside).reshape(WINDOW_PX // 2, 2, -1, 2).any(axis=(1, 3))
-        return relief(_reshoot(rng, grey), inside), np.asarray(cells, np.float32)
+        return self._mix.view(_reshoot(rng, grey), inside), np.asarray(cells, np.float32)
 
     def _real(self, rng: Generator, kind: str, frame_share: float) -> tuple[Plane, bool]:
         if rng.random() < frame_share and (window := self._from_frame(rng, kind)) is not None:

@@ -1,12 +1,15 @@
 """How well a classifier types crops and whole frames, as `soffit pavement` would give them to it."""
 
+from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from sklearn import metrics
 
 from ml.arrays import Rgb
-from ml.pavement import synthetic
+from ml.card import Card
+from ml.pavement import examples, synthetic
 from ml.pavement.classifier import Classifier
 from ml.pavement.examples import Example
 from ml.pavement.kinds import CRACKED, KINDS, NORMAL
@@ -38,6 +41,12 @@ def score(classifier: Classifier, crops: list[Example], frames: list[Example]) -
     }
 
 
+def evaluate(folder: Path, data: Path, device: str | None) -> dict[str, Any]:
+    classifier = Classifier(folder, device)
+    crops = examples.crops(data, "test", by_mean=Card.read(folder).network != "pavement")
+    return {"version": classifier.version, **score(classifier, crops, examples.frames(data, "test"))}
+
+
 def choose_threshold(classifier: Classifier, crops: list[Example], frames: list[Example]) -> float:
     """The chance of cracks that few windows of sound road reach. Sound frames alone are too few to say."""
     chances = [
@@ -64,13 +73,14 @@ def _figures(typed: list[tuple[Example, str | None]]) -> dict[str, Any] | None:
     if not typed:
         return None
     columns = [*KINDS, None]
-    confusion = np.zeros((len(KINDS), len(columns)), int)
-    for example, kind in typed:
-        confusion[columns.index(example.kind), columns.index(kind)] += 1
+    truth, answers = np.array([(columns.index(each.kind), columns.index(kind)) for each, kind in typed]).T
+    confusion = metrics.confusion_matrix(truth, answers, labels=range(len(columns)))[:-1]
+    recall = metrics.recall_score(truth, answers, labels=np.unique(truth), average="macro")
     counts, cracked = confusion.sum(axis=1), len(CRACKED)
     return {
         "pictures": len(typed),
-        "balanced_accuracy": round(float(np.mean(confusion.diagonal()[counts > 0] / counts[counts > 0])), 3),
+        "accuracy": round(float(metrics.accuracy_score(truth, answers)), 3),
+        "balanced_accuracy": round(float(recall), 3),
         "cracked_found": [int(confusion[:cracked, :cracked].sum()), int(counts[:cracked].sum())],
         "sound_flagged": [int(confusion[cracked, :cracked].sum()), int(counts[cracked])],
         "confusion": confusion.tolist(),

@@ -7,9 +7,8 @@ from pathlib import Path
 import shapely
 
 from ml.arrays import Rgb
-from ml.engines import Engine, OnnxEngine, TorchEngine
+from ml.card import SHIPPED, Card
 from ml.errors import InputError
-from ml.model import SHIPPED, Card
 from ml.rebar.edges import refine
 from ml.rebar.leftovers import leftovers
 from ml.rebar.outlining import Trace, settle, trace
@@ -63,12 +62,10 @@ class EndFinder:
     def __init__(self, folder: Path | None = None, device: str | None = None) -> None:
         """With a `device` the network runs on PyTorch, and otherwise on ONNX Runtime."""
         folder = folder or SHIPPED / "rebar"
-        card = Card.read(folder)
-        if card.network != "rebar":
-            raise InputError(f"{folder} holds a model of {card.network}, not of rebar.")
+        card = Card.read(folder, "rebar")
         self.version = card.version
         # The crops are too small to share among threads.
-        self.engine: Engine = TorchEngine(folder, card.network, device) if device else OnnxEngine(folder, 1)
+        self.engine = card.engine(folder, device, threads=1)
 
     def find(self, pixels: Rgb) -> Found:
         """Raises `InputError` if there is no end, or none that is whole."""

@@ -2,33 +2,21 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
 from torch import nn
 
-from ml.arrays import Plane, Rgb
+from ml.arrays import Rgb
 from ml.rebar.outlining import settle
 from ml.rebar.seeking import seek
 from ml.rebar.views import Pyramid
+from ml.torch_engine import TorchEngine
 
 CONVINCING_COPIES = 4  # Of one that the close look did not dismiss.
 
 
-class _Learner:
-    """The network that is being trained, as an engine."""
-
-    def __init__(self, network: nn.Module) -> None:
-        self._network, self._device = network, next(network.parameters()).device
-
-    @torch.no_grad()
-    def logits(self, pixels: Rgb) -> Plane:
-        batch = torch.from_numpy(pixels).to(self._device)[None].permute(0, 3, 1, 2).float()
-        return np.asarray(self._network(batch)[0].contiguous().cpu())
-
-
 def false_ends(network: nn.Module, photos: Sequence[Rgb]) -> list[Rgb]:
     """The crops, to be shown to it again as what is no end."""
-    engine, was_training, crops = _Learner(network), network.training, []
+    engine, was_training, crops = TorchEngine(network), network.training, []
     network.eval()
     with torch.backends.cudnn.flags(enabled=True, benchmark=False):  # Every photo has another size.
         for pyramid in map(Pyramid, photos):

@@ -10,8 +10,10 @@ import numpy as np
 
 from ml.arrays import Rgb
 from ml.errors import InputError
+from ml.labels import halves
 from ml.photo import read_photo
 from ml.rebar.ends import EndFinder
+from ml.rebar.labelled import steel_in, trials_from
 from ml.rebar.synthetic.trial import Trial, trial
 from ml.shapes import Shape, filled
 
@@ -32,6 +34,7 @@ class Score:
     area_error: float  # Signed, as a share of the true area.
     iou: float
     is_within_stated: bool | None
+    wrong_px: float  # The area that is in only one of the two outlines.
 
 
 Method = Callable[[Rgb], list[Answer]]
@@ -68,7 +71,9 @@ def score(answers: list[Answer], truth: Shape) -> Score | None:
         return None
     error = best.steel.area / truth.area - 1
     is_within = None if best.error is None else abs(error) <= best.error * (1 + error)
-    return Score(error, (best.steel & truth).area / (best.steel | truth).area, is_within)
+    return Score(
+        error, (best.steel & truth).area / (best.steel | truth).area, is_within, (best.steel ^ truth).area
+    )
 
 
 def summary(scores: list[Score | None]) -> dict[str, Any]:
@@ -93,14 +98,19 @@ def summary(scores: list[Score | None]) -> dict[str, Any]:
 
 
 def evaluate(folder: Path, data: Path, device: str | None, count: int = TRIALS) -> dict[str, Any]:
-    """On `count` synthetic trials and, where `data` has `rebar/ends`, on the real ends."""
+    """On the steel marked in `data`, or else on `count` synthetic trials and any real ends there."""
     finder = EndFinder(folder, device)
     method = method_of(finder)
+    data = data.parent if (data / "ends").is_dir() else data
     sets = {"synthetic": trials(data, count)}
     if (data / "rebar" / "ends").is_dir():
         sets["real"] = real_ends(data)
-    scored = {
-        name: summary([score(method(each.pixels), each.steel) for each in ends])
-        for name, ends in sets.items()
-    }
+    elif not (data / BENCHES).is_dir() and (marked := steel_in(halves(data)[2] or [data])):
+        sets = {"marked": trials_from(marked)}
+    scored = {}
+    for name, ends in sets.items():
+        rows = [(score(method(each.pixels), each.steel), each.pixels[..., 0].size) for each in ends]
+        scored[name] = summary([each for each, _ in rows])
+        if right := [1 - each.wrong_px / size for each, size in rows if each]:
+            scored[name]["pixel_accuracy"] = round(float(np.mean(right)), 5)
     return {"model": finder.version, **scored}

@@ -6,9 +6,8 @@ import cv2
 import numpy as np
 from scipy.special import expit
 
-from ml.engines import Engine
+from ml.engines import GRID_PX, Engine
 from ml.rebar.views import CORE_SHARE, FOUND_SPAN_PX, Place, Pyramid, View
-from ml.scoring import GRID_PX
 
 FINEST_PIXELS = 720**2  # The largest copy that is searched.
 SHRINK = 2.3  # From one copy to the next. An end is at a good size in at least two.

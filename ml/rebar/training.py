@@ -1,8 +1,7 @@
-"""Training the rebar network on synthetic scenes. Needs the `torch` extra."""
+"""Training a rebar network, on synthetic scenes or on marked ends. Needs the `torch` extra."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,31 +9,27 @@ import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
-from torch.utils.data import DataLoader, IterableDataset, get_worker_info
+from torch.utils.data import IterableDataset, get_worker_info
 
 from ml.arrays import Rgb
-from ml.engines import available_cores
+from ml.card import Card
+from ml.catalogue import METHODS
 from ml.errors import InputError
-from ml.model import Card
-from ml.networks import build
+from ml.labels import halves
 from ml.photo import read_photo
 from ml.rebar.false_ends import false_ends
-from ml.rebar.scoring import evaluate
-from ml.rebar.synthetic.scenes import Scene, close_scene, no_end, photograph, wide_scene
+from ml.rebar.labelled import scenes_from, steel_in
+from ml.rebar.synthetic.scenes import CLOSE_SHARE, Scene, close_scene, no_end, photograph, wide_scene
+from ml.training.batches import loader, reused, turned
 from ml.training.export import export
-from ml.training.loop import mixed_precision, optimise
+from ml.training.loop import SETTLED_STEPS, Run, mixed_precision, optimise
+from ml.training.recipe import Recipe
 from ml.training.segmenting import segmentation_loss
+from ml.training.starting import starting_network
 
-__all__ = ["evaluate", "train"]
-
-STEPS = 12_000
-BATCH = 16
-GPU_BATCHES = 4  # Of those in one step on a GPU, which is no slower for them.
-NEW_SCENES = 5  # Drawn for each batch. The rest of it are earlier ones, photographed again.
+NEW_SHARE = 0.3  # Of a batch's scenes. The rest are earlier ones, photographed again.
 KEPT_SCENES = 1500
-CLOSE_SHARE = 0.72
 MISTAKES_FROM, MISTAKES_SHARE = 0.6, 0.125  # Of the steps, and of a batch.
 # Real photographs with no bar end in them, for backgrounds and textures. Their labels are not read.
 BACKGROUNDS = (
@@ -44,83 +39,88 @@ BACKGROUNDS = (
 BACKGROUNDS_EACH = 170
 
 
-@dataclass(frozen=True)
-class Schedule:
-    steps: int
-    learning_rate: float = 2e-3
+def can_learn_from(data: Path) -> bool:
+    return bool(_background_files(data) or steel_in(halves(data)[0]))
 
 
-def train(data: Path, out: Path, steps: int | None, device: str) -> dict[str, Any]:
-    """Train into `out`, or resume there. `data` holds the folders of `BACKGROUNDS`."""
-    photos = backgrounds(data)
-    out.mkdir(parents=True, exist_ok=True)
-    torch.manual_seed(0)
+def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None = None) -> dict[str, Any]:
+    """Train into `out`, or resume there. `data` holds the folders of `BACKGROUNDS`, or marked steel."""
+    photos: list[Rgb] = []
 
-    def any_scene(rng: Generator) -> Scene:
+    def draw(rng: Generator) -> Scene:
         return (close_scene if rng.random() < CLOSE_SHARE else wide_scene)(rng, photos)
 
-    schedule = Schedule(steps or STEPS)
-    network = fit(build("rebar", pretrained=True), any_scene, schedule, out / "checkpoint.pt", device, photos)
-    card = Card("rebar", f"rebar-{export(network, out)}", {})
+    marked = [] if _background_files(data) else steel_in(halves(data)[0])
+    photos += [] if marked else backgrounds(data)
+    out.mkdir(parents=True, exist_ok=True)
+    network, scenes = starting_network(recipe, start), scenes_from(marked) if marked else draw
+    network = fit(network, scenes, recipe, out / "checkpoint.pt", device, photos)
+    digest = export(network, out, graph=METHODS[recipe.network].has_graph)
+    card = Card(recipe.network, f"{recipe.network}-{digest}")
     card.write(out)
-    return {"model": str(out), "version": card.version, "steps": schedule.steps}
+    return {"model": str(out), "version": card.version}
 
 
 def backgrounds(data: Path) -> list[Rgb]:
-    paths: list[Path] = []
-    for source in BACKGROUNDS:
-        found = sorted((data / source).glob("train/images/[!.]*"))
-        paths += found[:: 1 + len(found) // BACKGROUNDS_EACH]
-    if not paths:
-        raise InputError(f"{data} has no backgrounds. Put photos in {BACKGROUNDS[0]}/train/images there.")
+    if not (paths := _background_files(data)):
+        raise InputError(
+            f"{data} has no backgrounds or marked steel. Put photos in {BACKGROUNDS[0]}/train/images there."
+        )
     return [read_photo(path, max_side_px=640).pixels for path in paths]
+
+
+def _background_files(data: Path) -> list[Path]:
+    """A folder of real `ends` has no outlines to learn from, so the backgrounds beside it serve."""
+    root, paths = data.parent if (data / "ends").is_dir() else data, []
+    for source in BACKGROUNDS:
+        found = sorted((root / source).glob("train/images/[!.]*"))
+        paths += found[:: 1 + len(found) // BACKGROUNDS_EACH]
+    return paths
 
 
 def fit(
     network: nn.Module,
     draw: Callable[[Generator], Scene],
-    schedule: Schedule,
+    recipe: Recipe,
     checkpoint: Path,
     device: str,
     photos: Sequence[Rgb] = (),
 ) -> nn.Module:
     """In the later steps it is also shown what it took for ends in `photos`."""
     chosen = torch.device(device)
-    on_gpu = chosen.type == "cuda"
-    cv2.setNumThreads(0)  # OpenCV's threads do not survive a fork, and the scenes are too small for them.
 
-    def losses(steps: range) -> Iterator[Tensor]:
-        loader = DataLoader(
-            _Batches(draw, steps.start, GPU_BATCHES if on_gpu else 1),
-            batch_size=None,
-            num_workers=max(1, available_cores() - 2) if on_gpu else 0,
-            multiprocessing_context="fork" if on_gpu else None,
-            pin_memory=on_gpu,
-        )
-        rng, mistakes = np.random.default_rng(steps.start), []
-        for step, batch in zip(steps, loader, strict=False):
-            if photos and step == max(steps.start, int(MISTAKES_FROM * schedule.steps)):
+    def fresh(run: Run) -> Iterator[list[Tensor]]:
+        rng, mistakes = np.random.default_rng([recipe.seed, run.batches.start]), None
+        for batch in loader(_Batches(draw, int(rng.integers(2**31)), recipe.batch), chosen):
+            if mistakes is None and run.share >= MISTAKES_FROM and len(run.losses) >= SETTLED_STEPS:
                 mistakes = false_ends(network, photos)
-            for index in range(int(MISTAKES_SHARE * len(batch[0])) if mistakes else 0):
-                scene = photograph(rng, no_end(mistakes[int(rng.integers(len(mistakes)))]))
-                batch[0][index], batch[1][index], batch[2][index] = torch.from_numpy(scene.pixels), 0, True
-            pixels, labels, known = (part.to(chosen, non_blocking=True).float() for part in batch)
-            with mixed_precision(chosen):
-                logits = network(pixels.permute(0, 3, 1, 2)).float().contiguous()
-            known = known[..., None, None].expand_as(logits)
-            yield segmentation_loss(logits, labels / 255 * known, known)
+            for index in range(int(MISTAKES_SHARE * recipe.batch)):
+                if mistakes:
+                    scene = photograph(rng, no_end(mistakes[int(rng.integers(len(mistakes)))]))
+                    batch[0][index], batch[1][index], batch[2][index] = (
+                        torch.from_numpy(scene.pixels),
+                        0,
+                        True,
+                    )
+            yield [part.to(chosen, non_blocking=True) for part in batch]
 
-    return optimise(network, losses, schedule, checkpoint, chosen)
+    def losses(run: Run) -> Iterator[Tensor]:
+        for (pixels, labels, known), turn in reused(fresh(run), recipe.uses, run.batches.start):
+            with mixed_precision(chosen):
+                logits = network(turned(pixels.permute(0, 3, 1, 2), turn)).float().contiguous()
+            known = known.float()[..., None, None].expand_as(logits)
+            yield segmentation_loss(logits, turned(labels, turn) / 255 * known, known, recipe.loss)
+
+    return optimise(network, losses, recipe, checkpoint, chosen)
 
 
 class _Batches(IterableDataset[Sequence[Any]]):
-    def __init__(self, draw: Callable[[Generator], Scene], seed: int, batches: int) -> None:
+    def __init__(self, draw: Callable[[Generator], Scene], seed: int, size: int) -> None:
         self._draw, self._seed = draw, seed
-        self._size, self._new = batches * BATCH, batches * NEW_SCENES
+        self._size, self._new = size, max(1, round(NEW_SHARE * size))
 
     def __iter__(self) -> Iterator[Sequence[Any]]:
-        if worker := get_worker_info():
-            threadpool_limits(1)
+        worker = get_worker_info()
         rng = np.random.default_rng([self._seed, worker.id if worker else 0])
         kept = deque((self._draw(rng) for _ in range(self._size)), KEPT_SCENES)
         while True:

@@ -83,13 +83,17 @@ class CropSampler:
     def _example(self, rng: Generator, spot: Spot) -> tuple[Rgb, Plane, Plane]:
         origin = self._pictures[spot[0]].origin
         pixels, label = self._cut(rng, spot)
-        if self.recipe.network == "cracks":
+        if not self.recipe.is_shrunken:
             pixels, label = augment.augment_cracks(rng, pixels, label)
         else:
-            if origin.mask is None and rng.random() < RUST_STAIN_SHARE:
+            if (
+                self.recipe.task == "areas"
+                and self.recipe.sources[origin.source].sound
+                and rng.random() < RUST_STAIN_SHARE
+            ):
                 pixels, label = augment.add_rust_stain(rng, pixels, label)
             pixels, label = augment.augment_areas(rng, pixels, label)
-        return pixels, *targets(label, origin.kinds, NETWORK_KINDS[self.recipe.network])
+        return pixels, *targets(label, origin.kinds, NETWORK_KINDS[self.recipe.task])
 
     def _cut(self, rng: Generator, spot: Spot) -> tuple[Rgb, Plane]:
         picture, size = self._pictures[spot[0]], self.recipe.crop_px
@@ -100,7 +104,9 @@ class CropSampler:
         inset = np.minimum(size / zoom, extent) / 2
         centre = centre.clip(inset, extent - inset).round()
         degrees = rng.uniform(0, 360)
-        if self.recipe.network == "areas" and rng.random() < 0.6:
+        if picture.origin.boxes_only:
+            degrees = 90.0 * rng.integers(4)  # A box turned further would no longer fit its defect.
+        elif self.recipe.is_shrunken and rng.random() < 0.6:
             degrees = rng.normal(0, 8)  # Whole scenes mostly stand upright.
         elif rng.random() < 0.3 and least <= 1 <= most:
             zoom, degrees = 1.0, 90.0 * rng.integers(4)  # Resampling would soften a hairline.
@@ -115,9 +121,13 @@ class CropSampler:
         return warp(picture.pixels, matrix), label
 
 
-def prepare(labelled: list[Labelled], network: str) -> list[Picture]:
+def prepare(labelled: list[Labelled], task: str, *, whole: bool = False) -> list[Picture]:
     with ThreadPoolExecutor(available_cores()) as pool:
-        return list(pool.map(_prepare_cracks if network == "cracks" else _prepare_areas, labelled))
+        return list(
+            pool.map(
+                partial(_prepare_shrunken, task) if whole or task == "areas" else _prepare_cracks, labelled
+            )
+        )
 
 
 def _prepare_cracks(labelled: Labelled) -> Picture:
@@ -128,10 +138,12 @@ def _prepare_cracks(labelled: Labelled) -> Picture:
     return Picture(labelled, pixels, label, np.argwhere(line)[:, ::-1], halve(pixels))
 
 
-def _prepare_areas(labelled: Labelled) -> Picture:
+def _prepare_shrunken(task: str, labelled: Labelled) -> Picture:
     pixels, mask = labelled.read()
     size = working_size(*mask.shape)[::-1]
     pixels = cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
     label = cv2.resize(mask, size, interpolation=cv2.INTER_NEAREST_EXACT)
-    marked = np.argwhere((label > Kind.CRACK) & (label != IGNORE))
+    marked = np.argwhere(
+        label == Kind.CRACK if task == "cracks" else (label > Kind.CRACK) & (label != IGNORE)
+    )
     return Picture(labelled, pixels, label, marked[::50, ::-1])

@@ -10,50 +10,57 @@ from tqdm import tqdm
 
 from ml.errors import InputError
 from ml.kinds import Kind
-from ml.labels import labelled_in
-from ml.model import Model
+from ml.labels import halves
+from ml.measuring.regions import split
+from ml.model import CRACK_GAP_PX, Model
 from ml.training import metrics
-from ml.training.dataset import targets
+from ml.training.dataset import pictures_in, targets
+from ml.training.published_metrics import Matches, of_pixels
 
 CONFIDENCE_BANDS = ((0.0, 0.7), (0.7, 0.85), (0.85, 1.0))
 
 
 def evaluate(model: Model, data: Path) -> dict[str, Any]:
-    """`data` holds `images` and `masks`, or sources that each have a `test` folder of those."""
-    pictures = (
-        labelled_in(data)
-        or labelled_in(data / "test")
-        or [
-            picture
-            for folder in sorted(data.glob("*/test"))
-            for picture in labelled_in(folder, folder.parent.name)
-        ]
-    )
+    """On the test splits in `data`, or on all of it if it has no splits."""
+    training, _, tests = halves(data)
+    if not tests and training != [data]:
+        raise InputError(f"{data} has no test split. To score another split, give its own folder.")
+    pictures = pictures_in(data, tests or training)
+    is_boxes = model.card.method.gives == "boxes"
+    matches: dict[Kind, Matches] = defaultdict(Matches)
     counts: dict[Kind, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     verdicts: dict[Kind, list[tuple[float | None, bool]]] = defaultdict(list)
     for picture in tqdm(pictures, "Scoring", unit="picture"):
+        if picture.kinds.isdisjoint(model.kinds):
+            continue
         pixels, label = picture.read()
         for kind, found in model.detect(pixels).items():
             if kind not in picture.kinds:
                 continue
             (truth,), (known,) = targets(label, picture.kinds, (kind,))
+            small = _resized(truth, found.mask.shape)
+            objects = split(small, CRACK_GAP_PX if kind == Kind.CRACK else 1)
+            matches[kind].add(small.shape, objects, list(zip(found.regions, found.confidences, strict=True)))
+            if picture.boxes_only or is_boxes:  # A box says nothing of any one pixel.
+                continue
             predicted = _resized(found.mask, label.shape) & known
             count = metrics.overlap(truth, predicted)
             if kind == Kind.CRACK:
                 count.update(metrics.line_overlap(truth, predicted))
             for source in {"all", picture.source or "all"}:
                 counts[kind][source].update(count)
-            right = metrics.is_right(kind, _resized(truth, found.mask.shape), found.regions)
+            right = metrics.is_right(kind, small, found.regions)
             verdicts[kind] += zip(found.confidences, right, strict=True)
-    if not counts:
-        raise InputError(f"{data} has no `images` and `masks` that label what this model finds.")
-    figures = {
-        kind.slug: {
-            **{source: metrics.summarise(count) for source, count in sorted(sources.items())},
-            "confidence": _reliability(verdicts[kind]),
-        }
-        for kind, sources in counts.items()
-    }
+    if not matches:
+        raise InputError(f"{data} has no pictures that label what this model finds.")
+    figures: dict[str, dict[str, Any]] = {}
+    for kind, matched in matches.items():
+        own = figures[kind.slug] = {"boxes": matched.precisions(of_masks=False)}
+        if counts[kind]:
+            own |= {
+                name: metrics.summarise(each) | of_pixels(each) for name, each in sorted(counts[kind].items())
+            }
+            own |= {"masks": matched.precisions(of_masks=True), "confidence": _reliability(verdicts[kind])}
     return {"model": model.card.version, **figures}
 
 

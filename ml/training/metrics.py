@@ -30,6 +30,8 @@ def is_right(kind: Kind, truth: Plane, regions: list[Region]) -> list[bool]:
 def overlap(truth: Plane, predicted: Plane) -> Counter[str]:
     return Counter(
         pictures=1,
+        pixels=truth.size,
+        true=count(truth),
         shared=count(truth & predicted),
         marked=count(truth) + count(predicted),
         sound=int(not truth.any()),

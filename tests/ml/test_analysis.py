@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from ml import scoring, synthetic
+from ml.catalogue import METHODS
 from ml.engines import OnnxEngine
 from ml.kinds import Kind
 from ml.measuring.regions import split
@@ -58,11 +61,10 @@ def test_a_core_hole_does_not_become_the_cracks_width(analyser):
     assert max(crack.max_width_px for crack in cracks) < 12  # The hole is 180 across.
 
 
-def test_tiles_leave_no_seams(monkeypatch):
+def test_tiles_leave_no_seams():
     engine, pixels = OnnxEngine(SHIPPED / "cracks"), cracked()[:470, :630]
     whole = scoring.native_scores(engine, pixels) > 128
-    monkeypatch.setattr(scoring, "TILE_PX", 224)
-    tiled = scoring.native_scores(engine, pixels) > 128
+    tiled = scoring.native_scores(engine, pixels, replace(METHODS["cracks"], tile_px=224)) > 128
     assert (whole & tiled).sum() / (whole | tiled).sum() > 0.96
 
 

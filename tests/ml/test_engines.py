@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 
 from ml.analysis import Analyser
-from ml.engines import INT8_FILE, OnnxEngine, TorchEngine, require_torch
+from ml.engines import INT8_FILE, OnnxEngine, require_torch
 from ml.errors import InputError
-from ml.model import SHIPPED
+from ml.model import SHIPPED, Card
 from tests.pictures import as_photo, cracked
 
 
 @pytest.mark.parametrize("network", ["cracks", "areas"])
 def test_both_engines_compute_the_same_network(torch, tmp_path, network):
     folder = shutil.copytree(SHIPPED / network, tmp_path / network, ignore=shutil.ignore_patterns(INT8_FILE))
-    onnx, pytorch = OnnxEngine(folder), TorchEngine(folder, network, "cpu")
+    onnx, pytorch = OnnxEngine(folder), Card.read(folder).engine(folder, "cpu")
     np.testing.assert_allclose(onnx.logits(cracked()), pytorch.logits(cracked()), atol=1e-3)
 
 

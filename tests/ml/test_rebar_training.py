@@ -7,6 +7,7 @@ from ml.rebar.ends import EndFinder
 from ml.rebar.scoring import evaluate
 from ml.rebar.synthetic.canvas import Canvas
 from ml.rebar.synthetic.scenes import close_scene, draw, photograph, wide_scene
+from ml.training.recipe import Recipe
 from tests.inspection.rebar.ends import drawn, section_of
 from tests.pictures import surface
 
@@ -23,7 +24,7 @@ def test_a_scene_is_labelled_where_its_steel_was_asked_for():
 
 def test_training_learns_and_resumes(torch, tmp_path):
     from ml.networks import build
-    from ml.rebar.training import Schedule, fit, train
+    from ml.rebar.training import fit, train
 
     def scene(rng):
         return photograph(rng, (close_scene if rng.random() < 0.7 else wide_scene)(rng, [surface()]))
@@ -31,12 +32,13 @@ def test_training_learns_and_resumes(torch, tmp_path):
     network = build("rebar")
     before = network.head.weight.clone()
     first, again = (
-        fit(each, scene, Schedule(1), tmp_path / "saved.pt", "cpu") for each in (network, build("rebar"))
+        fit(each, scene, Recipe("rebar", batch=4), tmp_path / "saved.pt", "cpu")
+        for each in (network, build("rebar"))
     )
     assert not torch.equal(first.head.weight, before)
     assert torch.equal(first.head.weight, again.head.weight)
     with pytest.raises(InputError, match="no backgrounds"):
-        train(tmp_path, tmp_path / "out", 1, "cpu")
+        train(Recipe("rebar"), tmp_path, tmp_path / "out", "cpu")
 
 
 def test_both_engines_find_the_same_outline(torch):

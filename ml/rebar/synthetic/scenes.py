@@ -14,6 +14,7 @@ from ml.rebar.synthetic.canvas import Canvas, log_uniform
 from ml.rebar.synthetic.surroundings import paint_background, paint_mount, paint_object
 from ml.rebar.views import CROP_PX, CROP_SHARE, FOUND_SPAN_PX
 
+CLOSE_SHARE = 0.72  # Of the scenes that are learnt from. The others are wide.
 SHEARED_SHARE = 0.33
 EMPTY_SHARE = 0.08
 BLOB_SHARE = 0.05
@@ -31,10 +32,15 @@ def close_scene(rng: Generator, photos: Sequence[Rgb]) -> Scene:
     """A crop round one end, as far off as a first guess may be, or round something that is none."""
     if (chance := rng.random()) < BLOB_SHARE + TOO_CLOSE_SHARE:
         return no_end(_blob(rng, photos) if chance < BLOB_SHARE else _part_of_a_face(rng, photos))
+    centre, span_px = close_place(rng)
+    return Scene(*draw(Canvas(rng, CROP_PX, photos), centre, span_px), has_subject_view=True)
+
+
+def close_place(rng: Generator) -> tuple[Points, float]:
+    """The centre and the span of an end in such a crop."""
     stray = rng.choice([0.025, 0.025, 0.07])
     centre = CROP_PX * (0.5 + rng.normal(0, stray, 2))
-    span_px = CROP_PX * min(CROP_SHARE * np.exp(rng.normal(0, 2.5 * stray)), 0.95)
-    return Scene(*draw(Canvas(rng, CROP_PX, photos), centre, span_px), has_subject_view=True)
+    return centre, CROP_PX * min(CROP_SHARE * np.exp(rng.normal(0, 2.5 * stray)), 0.95)
 
 
 def no_end(crop: Rgb) -> Scene:
