@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from inspection.views import (
     actions,
@@ -65,4 +65,5 @@ urlpatterns = [
     path("structures/<int:pk>/reshoot/", pairs.reshoot, name="reshoot"),
     path("alerts/", observations.alerts, name="alerts"),
     path("marker-sheet.pdf", reports.marker_sheet, name="marker-sheet"),
+    path("", include("inspection.labelling.urls")),
 ]

@@ -42,7 +42,7 @@ def reviewed_photos(within: Portfolio | Survey) -> QuerySet[Photo]:
 
 def reviewed(within: Portfolio | Survey) -> Iterator[Reviewed]:
     """Each with its findings, read in batches: no cursor stays open while the caller works."""
-    findings = Finding.objects.filter(archived_at=None).defer("centre_lines")
+    findings = Finding.objects.filter(archived_at=None).select_related("defect").defer("centre_lines")
     photos = reviewed_photos(within).select_related("survey__structure", "analysis").order_by("pk")
     last = 0
     while batch := list(photos.filter(pk__gt=last).prefetch_related(Prefetch("findings", findings))[:BATCH]):

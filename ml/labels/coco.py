@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ml.arrays import Plane
+from ml.arrays import Plane, Values
 from ml.errors import InputError
 from ml.labels.layout import Folder
 from ml.labels.marks import Mark, Part, Sheet, Size, points_of, size_of
 from ml.photo import MAX_MEGAPIXELS
 
 FORMAT = "COCO"
+MISFIT = "the run lengths of a mask do not add up to its size"
 
 
 def recognises(content: Any) -> bool:
@@ -22,27 +23,27 @@ def recognises(content: Any) -> bool:
 
 def sheets(folder: Folder, file: Path, content: dict[str, Any]) -> list[Sheet]:
     names = {str(each["id"]): str(each["name"]) for each in content["categories"]}
-    # Roboflow adds the set's own name as a category above the others. It labels nothing.
-    above = {
-        each.get("supercategory")
-        for each in content["categories"]
-        if each.get("supercategory") != each["name"]
-    }
-    classes = [name for name in names.values() if name not in above or [*names.values()].count(name) > 1]
+    sizes = {str(each["id"]): size_of(each.get("width"), each.get("height")) for each in content["images"]}
+    if len(sizes) < len(content["images"]):
+        raise ValueError("two images have the same id")
     marks: dict[str, list[Mark]] = defaultdict(list)
     for each in content["annotations"]:
-        if str(each["category_id"]) not in names:
-            raise ValueError(f"category {each['category_id']} is used, but not listed")
-        marks[str(each["image_id"])].append(Mark(names[str(each["category_id"])], _parts(each)))
-    if unlisted := marks.keys() - {str(image["id"]) for image in content["images"]}:
-        raise ValueError(f"image {min(unlisted)} is labelled, but not listed")
+        category, image_id = str(each["category_id"]), str(each["image_id"])
+        if category not in names:
+            raise ValueError(f"category {category} is used, but not listed")
+        if image_id not in sizes:
+            raise ValueError(f"image {image_id} is labelled, but not listed")
+        marks[image_id].append(Mark(names[category], _parts(each, sizes[image_id])))
+    # Roboflow adds the set's own name as a category above the others. Nobody looked for that.
+    above = {c.get("supercategory") for c in content["categories"] if c.get("supercategory") != c["name"]}
+    classes = [*{*names.values()} - above | {mark.name for each in marks.values() for mark in each}]
     return [
         Sheet(
             file,
             image["file_name"],
             folder.photo_named(image["file_name"], file),
             marks[str(image["id"])],
-            size_of(image.get("width"), image.get("height")),
+            sizes[str(image["id"])],
             image.get("labelled_classes", classes),
             tool_turns_photos="dataset_id" not in image,  # COCO Annotator shows photos as stored.
         )
@@ -50,37 +51,38 @@ def sheets(folder: Folder, file: Path, content: dict[str, Any]) -> list[Sheet]:
     ]
 
 
-def _parts(annotation: dict[str, Any]) -> list[Part]:
+def _parts(annotation: dict[str, Any], size: Size | None) -> list[Part]:
     drawn = annotation.get("segmentation") or []
     if isinstance(drawn, dict):
-        height, width = map(int, drawn["size"])
-        if not 0 < width * height <= MAX_MEGAPIXELS * 1e6:
-            raise ValueError(f"a mask cannot be {width}x{height} pixels")
-        decode = partial(_decoded, drawn["counts"], (width, height))
-        return [Part("bitmap", points_of([0, 0, width, height]), decode)]
+        counts, (height, width) = drawn["counts"], map(int, drawn["size"])
+        if size not in (None, (width, height)) or not 0 < width * height <= MAX_MEGAPIXELS * 1e6:
+            raise ValueError(f"a mask of {width}x{height} pixels does not have its photo's size")
+        if not isinstance(counts, str):
+            counts = np.array(counts, np.int64)
+            if counts.sum() != width * height or counts.min() < 0:
+                raise ValueError(MISFIT)
+        return [Part("bitmap", points_of([0, 0, width, height]), partial(_decoded, counts, width, height))]
     rings = drawn if not drawn or isinstance(drawn[0], list) else [drawn]
     parts = [Part("area", points_of(ring)) for ring in rings if np.size(ring) >= 6]
     if parts and not annotation.get("isbbox"):
         return parts
-    corner, size = points_of(annotation["bbox"])
-    return [Part("box", np.array([corner, corner + size]))]
+    corner, extent = points_of(annotation["bbox"])
+    return [Part("box", np.array([corner, corner + extent]))]
 
 
-def _decoded(counts: str | list[int], size: Size) -> Plane:
+def _decoded(counts: str | Values, width: int, height: int) -> Plane:
     """Runs go down the columns, and begin with background."""
+    if not isinstance(counts, str):
+        return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(width, height).T
     try:
-        if isinstance(counts, str):
-            from pycocotools.mask import area, decode
+        from pycocotools.mask import area, decode
 
-            coded: Any = {"size": [size[1], size[0]], "counts": counts}
-            mask = decode(coded)
-            if mask.sum() != area(coded):
-                raise ValueError
-            return mask > 0
-        if sum(counts) != size[0] * size[1]:
+        coded: Any = {"size": [height, width], "counts": counts}
+        mask = decode(coded)
+        if mask.sum() != area(coded):  # Past the end of too few runs, it leaves whatever was in memory.
             raise ValueError
-        return np.repeat(np.arange(len(counts)) % 2 == 1, counts).reshape(size).T
+        return mask > 0
     except ImportError as error:
         raise InputError("Its compressed COCO masks need `pip install 'soffit[torch]'`.") from error
-    except (ValueError, TypeError) as error:
-        raise InputError("The run lengths of one of its COCO masks do not fit the mask's size.") from error
+    except ValueError as error:
+        raise InputError(f"In its COCO file, {MISFIT}.") from error

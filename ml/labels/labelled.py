@@ -18,7 +18,7 @@ from ml.labels.turning import Frame
 from ml.photo import read_photo
 
 # Where objects overlap, the later shows: a bar lies within its spall, and a crack runs across anything.
-LAYERS = (IGNORE, Kind.SPALLING, Kind.EFFLORESCENCE, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
+LAYERS = (IGNORE, Kind.EFFLORESCENCE, Kind.SPALLING, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
 
 
 @dataclass(frozen=True, eq=False)

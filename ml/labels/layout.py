@@ -10,19 +10,23 @@ from pathlib import Path, PureWindowsPath
 
 from ml.errors import InputError
 from ml.labels.names import Classes, meaning, words
-from ml.labels.text import some
+from ml.labels.text import blaming, some, text_of
 
 SPLITS = {"train": 0, "training": 0, "val": 1, "valid": 1, "validation": 1, "test": 2, "testing": 2}
 TEST = 2
 PHOTO_WORDS = {"image", "images", "img", "imgs", "photos", "jpegimages"}
 LABEL_WORDS = {
     *("mask", "masks", "label", "labels", "lab", "annotation", "annotations", "ann"),
-    *("gt", "groundtruth", "ground", "truth", "segmentationclass"),
+    *("gt", "groundtruth", "truth", "segmentationclass"),
 }
 PICTURES = {".jpg", ".jpeg", ".png", ".heic", ".heif", ".webp", ".tif", ".tiff", ".bmp"}
 CLASS_LISTS = ("classes.txt", "obj.names", "class_names.txt", "labels.txt")
 _MASK_SUFFIX = re.compile(r"[ ._-](mask|gt|label|lab|seg)$", re.IGNORECASE)
-_FILLER = PHOTO_WORDS | LABEL_WORDS | {"set", "data", "dataset", "obj", "instances", "coco", "via", "region"}
+_FILLER = (
+    PHOTO_WORDS
+    | LABEL_WORDS
+    | {"ground", "set", "data", "dataset", "obj", "instances", "coco", "via", "region"}
+)
 
 
 def split_of(name: str) -> int | None:
@@ -44,13 +48,14 @@ def halves(folder: Path) -> tuple[list[Path], list[Path], list[Path]]:
         for child in _children(parent):
             if child.is_dir() and (split := split_of(child.name)) is not None and not _has_photo_twin(child):
                 found[split].append(child)
+    files = [path for parent in parents for path in _children(parent)]
+    photos = {path.stem for path in files if path.suffix.lower() in PICTURES}
     if not any(found):
-        lists = [path for parent in parents for path in _children(parent) if _is_split_list(path)]
+        lists = [path for path in files if _is_split_list(path) and path.stem not in photos]
         for path in lists:
             if path.parent == lists[0].parent:  # VOC lists the same photos again for each task.
                 found[split_of(path.stem) or 0].append(path)
-    has_own = any(path.suffix.lower() in PICTURES for parent in parents for path in _children(parent))
-    if not found[0] and (not any(found) or (has_own and all(p.is_dir() for p in found[1] + found[2]))):
+    if not found[0] and (not any(found) or (photos and all(p.is_dir() for p in found[1] + found[2]))):
         found[0].append(folder)
     return found
 
@@ -69,9 +74,9 @@ def classes_in(folder: Path) -> list[tuple[Path, str]]:
 
 
 class Folder:
-    """The files of one split."""
+    """The files of one split. Of a VOC set, those in the `listing`, or else all but the test photos."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, listing: Path | None = None) -> None:
         self.path = Path(os.path.abspath(path))  # noqa: PTH100  Its parents' names matter; links stay.
         self.split = split_of(self.path.name)
         self.files = _files(path)
@@ -79,6 +84,14 @@ class Folder:
         for twin in _twins(self.path, LABEL_WORDS):
             self.files += (files := _files(twin))
             self._mask_files.update(files)
+        tests = [file for file in self.files if is_voc_list(file) and split_of(file.stem) == TEST]
+        if listing or tests:
+            stems = set().union(*map(_stems_in, [listing] if listing else tests))
+            self.files = [
+                file
+                for file in self.files
+                if (_key(file.stem) in stems) == bool(listing) or file.name.lower() in CLASS_LISTS
+            ]
 
     def ending(self, *suffixes: str) -> list[Path]:
         return [file for file in self.files if file.suffix.lower() in suffixes]
@@ -116,6 +129,13 @@ class Folder:
         beside += [path for each in beside if _says(each.name, LABEL_WORDS) for path in _children(each)]
         named = [path for path in beside if path.suffix.lower() == ".json"]
         return [path for path in named if self.split is not None and split_of(path.stem) == self.split]
+
+    def owns(self, file: Path) -> bool:
+        """Whether a file of many photos' labels is for this folder, and not for a split within it."""
+        split = split_of(file.stem)
+        if split is None or self.split is not None:
+            return split != TEST or self.split == TEST
+        return split != TEST and not any(path.is_dir() for path in halves(self.path)[split])
 
     def photo_named(self, written: str, label: Path) -> Path | None:
         """By a path that a label file gives, which may be another machine's."""
@@ -176,10 +196,18 @@ def _is_mask(relative: Path) -> bool:
     return bool(_MASK_SUFFIX.search(relative.stem) or (telling and _says(telling[-1], LABEL_WORDS)))
 
 
+def is_voc_list(path: Path) -> bool:
+    return path.suffix.lower() == ".txt" and path.absolute().parent.parent.name.lower() == "imagesets"
+
+
+def _stems_in(listing: Path) -> set[str]:
+    with blaming(listing, "a list of photos"):
+        return {_key(line.strip()) for line in text_of(listing).splitlines()}
+
+
 def _is_split_list(path: Path) -> bool:
-    in_voc = path.suffix.lower() == ".txt" and path.parent.parent.name.lower() == "imagesets"
-    is_whole_set = path.suffix.lower() == ".json" and not re.search(r"(?<!\d)\d{1,3}(?!\d)", path.stem)
-    return (in_voc or is_whole_set) and split_of(path.stem) is not None
+    is_whole_set = path.suffix.lower() == ".json" and re.fullmatch(r"\D*(20\d\d)?\D*", path.stem)
+    return bool(is_voc_list(path) or is_whole_set) and split_of(path.stem) is not None
 
 
 def _twins(folder: Path, role: set[str]) -> list[Path]:

@@ -61,6 +61,8 @@ def read_numbers(
         if not holds_numbers(values):
             if kind == Kind.CRACK and not is_steel:
                 check_not_inverted(values)
+            if 16 < values.max() <= 127:  # Brighter than a JPEG's noise.
+                raise InputError(f"{mask} is not empty, but nothing in it is white. Mark defects in white.")
             return (values > 127) * np.uint8(kind)
         if not {*_present(values)} <= {0, 1, kind, IGNORE}:
             raise InputError(f"{mask} holds class numbers. List them in a classes.txt, as in `2 corrosion`.")

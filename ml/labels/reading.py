@@ -10,7 +10,7 @@ from ml.errors import InputError
 from ml.kinds import IGNORE, Kind
 from ml.labels import coco, labelme, masks, via, voc, yolo
 from ml.labels.labelled import Drawing, Labelled
-from ml.labels.layout import LABEL_WORDS, TEST, Folder, split_of
+from ml.labels.layout import LABEL_WORDS, Folder, is_voc_list
 from ml.labels.marks import Mark, Sheet
 from ml.labels.names import BACKGROUND, STEEL
 from ml.labels.text import blaming, some, tell, text_of
@@ -21,9 +21,11 @@ JSON_FORMATS = (labelme, coco, via)
 
 def labelled_in(folder: Path, source: str = "") -> list[Labelled]:
     """The labelled pictures of one split, which is any that `halves` gives. Splits within it are not read."""
-    if folder.is_file():
-        return _listed_in(folder, source)
-    files = Folder(folder)
+    home = folder.absolute().parent
+    if folder.suffix.lower() == ".json" and folder.is_file():
+        files = Folder(home.parent if home.name.lower() in LABEL_WORDS else home)
+        return _from_sheets(files, _json_sheets(files, [folder], is_chosen=True), source, whole_folder=False)
+    files = Folder(home.parent.parent, folder) if is_voc_list(folder) else Folder(folder)
     if pairs := masks.pairs_in(files):
         return _from_masks(files, pairs, source)
     sheets = (
@@ -39,27 +41,14 @@ def labelled_in(folder: Path, source: str = "") -> list[Labelled]:
     return _from_sheets(files, sheets, source)
 
 
-def _listed_in(file: Path, source: str) -> list[Labelled]:
-    home = file.absolute().parent
-    if file.suffix.lower() == ".json":
-        files = Folder(home.parent if home.name.lower() in LABEL_WORDS else home)
-        return _from_sheets(files, _json_sheets(files, [file]), source, whole_folder=False)
-    if home.parent.name.lower() != "imagesets":
-        return []
-    with blaming(file, "a list of photos"):
-        stems = {line.strip() for line in text_of(file).splitlines()}
-    return [picture for picture in labelled_in(home.parent.parent, source) if picture.image.stem in stems]
-
-
-def _json_sheets(folder: Folder, files: list[Path]) -> list[Sheet]:
+def _json_sheets(folder: Folder, files: list[Path], is_chosen: bool = False) -> list[Sheet]:
     """Those of one format: the others are usually made from Labelme's."""
     found: dict[str, list[Sheet]] = defaultdict(list)
     for file in files:
         with blaming(file, "JSON"):
             content = json.loads(text_of(file))
-        is_held_out = split_of(file.stem) == TEST and folder.split != TEST and len(files) > 1
         for format in JSON_FORMATS:
-            if format.recognises(content) and (format is labelme or not is_held_out):
+            if format.recognises(content) and (format is labelme or is_chosen or folder.owns(file)):
                 with blaming(file, format.FORMAT):
                     found[format.FORMAT] += format.sheets(folder, file, content)
     return next((found[format.FORMAT] for format in JSON_FORMATS if found[format.FORMAT]), [])

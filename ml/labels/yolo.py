@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import yaml
@@ -16,7 +17,7 @@ def sheets(folder: Folder) -> Iterator[Sheet]:
         file: photo
         for file in folder.ending(".txt")
         if file.name.lower() not in CLASS_LISTS
-        and ((photo := folder.photo_of(file)) or "labels" in (part.lower() for part in file.parts[-3:-1]))
+        and ((photo := folder.photo_of(file)) or _is_of_absent_photo(file))
     }
     if not files:
         return
@@ -29,6 +30,12 @@ def sheets(folder: Folder) -> Iterator[Sheet]:
         yield Sheet(file, file.stem, photo, marks, classes=classes, is_relative=True)
     for photo in sorted({*folder.photos} - {*files.values()}):  # In YOLO, a photo with no file shows nothing.
         yield Sheet(photo, photo.name, photo, [], classes=classes, is_relative=True)
+
+
+def _is_of_absent_photo(file: Path) -> bool:
+    in_labels = "labels" in (part.lower() for part in file.parts[-3:-1])
+    with blaming(file, "YOLO labels"):
+        return in_labels and bool(re.match(r"\s*(\d+\s+[\d.]|$)", text_of(file)))
 
 
 def _names(folder: Folder) -> dict[int, str]:
