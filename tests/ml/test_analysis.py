@@ -40,7 +40,7 @@ def test_sound_concrete_with_a_joint_and_a_shadow_shows_nothing(analyser):
 def test_a_crack_across_tiles_is_one_finding(analyser):
     path = crack_path((30, 60), (1750, 1640))
     (crack,) = analyser.analyse(as_photo(cracked(2.5, path, surface(1700, 1800)))).findings
-    assert crack.box[2] > scoring.TILE_PX < crack.box[3]
+    assert crack.box[2] > METHODS["cracks"].tile_px < crack.box[3]
     assert crack.length_px == pytest.approx(len(path) * synthetic.PATH_STEP_PX, rel=0.08)
 
 
