@@ -15,7 +15,7 @@ from typing import Any
 
 import httpx
 
-BROWSING_THINK_S, REVIEWING_THINK_S = (4, 16), (2, 8)  # For each page, and for each finding.
+BROWSING_THINK_S, REVIEWING_THINK_S = (5, 25), (5, 15)  # For each page, and for each finding.
 ALERTS_EVERY_S, PROGRESS_EVERY_S, UPLOADS_AT_ONCE = 15, 1, 3  # As the pages' scripts have them.
 VIEWER_PX, PICTURES_IN_VIEW = (900, 700), 12
 
