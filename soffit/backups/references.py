@@ -51,7 +51,7 @@ def in_parts(schema: Schema) -> Iterator[Any]:
 
 
 def part_names(file: parts.Parted) -> list[str]:
-    return [parts._name(file, offset) for offset in range(0, file.received, parts.PART_BYTES)]
+    return [parts.part_name(file, offset) for offset in range(0, file.received, parts.PART_BYTES)]
 
 
 def _of_file_fields(table: Any) -> Iterator[Reference]:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from ml.errors import InputError
-from soffit.cli import analyze, backup, compare, models, pavement, rebar, register, serve, upload
+from soffit.cli import analyze, backup, compare, labels, models, pavement, rebar, register, serve, upload
 
 
 class _Commands(click.Group):
@@ -49,6 +49,7 @@ for command in (
     upload.upload,
     register.import_structures,
     register.export_structures,
+    labels.export_labels,
     analyze.analyze,
     compare.compare,
     rebar.rebar,
