@@ -79,6 +79,19 @@ class Services:
     postgres: Process
     redis: Process
     s3: Process
+    _used: int = 0
+
+    def fresh(self) -> dict[str, str]:
+        """The variables for one more empty installation on these servers."""
+        self._used += 1
+        name = f"soffit_{self._used}"
+        with psycopg.connect(self.environment["DATABASE_URL"], autocommit=True) as server:
+            server.execute(f"CREATE DATABASE {name}")
+        endings = {"DATABASE_URL": name, "SOFFIT_STORAGE_URL": name, "SOFFIT_BROKER_URL": self._used % 16}
+        return self.environment | {
+            variable: f"{self.environment[variable].rpartition('/')[0]}/{ending}"
+            for variable, ending in endings.items()
+        }
 
 
 @contextmanager

@@ -1,19 +1,29 @@
 """Telling a worker that there is a job. The row is the truth, so a lost message only delays it."""
 
+import logging
+import threading
+
 from celery import current_app
 from django.db import transaction
 from django.utils import timezone
 
 from inspection.models import Job, Matching, Photo, State
 
+bell = threading.Event()  # In a worker, it is set when there may be a job to start.
+
+logger = logging.getLogger(__name__)
+
 
 def nudge(job: Job) -> None:
-    """Once the job is committed. If that fails, the sweep tries again."""
+    """Once the job is committed. The message names no job: the worker takes the one whose turn it is."""
 
     def send() -> None:
-        current_app.send_task(job.task, [job.pk], queue=job.queue)
+        try:
+            current_app.send_task("inspection.tasks.look_for_work", queue=job.queue, retry=False)
+        except Exception as error:  # Each transport has its own.
+            logger.warning("The broker took no message, so a job will start a little later: %s", error)
 
-    transaction.on_commit(send, robust=True)
+    transaction.on_commit(send)
 
 
 def ask_for_matching(structure_id: int) -> None:

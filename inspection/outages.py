@@ -16,7 +16,7 @@ class StorageUnavailable(Exception):
 def is_outage(error: BaseException) -> bool:
     if isinstance(error, OperationalError):
         if isinstance(cause := error.__cause__, sqlite3.Error):
-            return cause.sqlite_errorcode & 0xFF in _SQLITE
+            return getattr(cause, "sqlite_errorcode", 0) & 0xFF in _SQLITE
         return (getattr(cause, "sqlstate", None) or "08").startswith(_POSTGRESQL)
     if isinstance(error, OSError):
         return error.errno in (errno.ENOSPC, errno.EDQUOT)

@@ -1,10 +1,15 @@
 from celery import shared_task
 
-from inspection import analysing, jobs
+from inspection import analysing, jobs, nudging
 from inspection.models import Analysis, Matching, Report, Video
 from inspection.reports import survey_report
 from inspection.tracking import matching
 from inspection.videos import frames
+
+
+@shared_task
+def look_for_work() -> None:
+    nudging.bell.set()
 
 
 @shared_task

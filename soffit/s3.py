@@ -62,6 +62,10 @@ class BucketStorage(S3Storage):
         with _plain_errors(name):
             super().delete(name)
 
+    def listdir(self, name: str) -> tuple[list[str], list[str]]:
+        with _plain_errors(name):
+            return super().listdir(name)
+
     def check(self) -> None:
         """A missing bucket would otherwise look like one missing file after another."""
         with _plain_errors(self.bucket_name):

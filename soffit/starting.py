@@ -9,12 +9,13 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
 from kombu.exceptions import OperationalError as BrokerError
 
 from inspection.jobs import QUEUES
 from inspection.outages import StorageUnavailable
 from ml.errors import InputError
+from soffit.backups.schema import is_up_to_date
+from soffit.backups.upgrading import back_up_before_migrating
 from soffit.celery import app, create_queues
 
 _MIGRATION_LOCK = 0x50FF17
@@ -24,15 +25,16 @@ logger = logging.getLogger(__name__)
 
 def migrate() -> None:
     with _database(), _one_at_a_time():
+        back_up_before_migrating()
         call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def wait_for_migrations() -> None:
     """A worker may start beside the web process that is to migrate."""
     with _database():
-        if _is_behind():
+        if not is_up_to_date():
             logger.warning("Waiting for `soffit web`, `soffit up` or `soffit migrate` to update the database")
-        while _is_behind():
+        while not is_up_to_date():
             time.sleep(2)
 
 
@@ -50,11 +52,6 @@ def check_services() -> None:
             create_queues(QUEUES)
         except (BrokerError, *broker.connection_errors, *broker.channel_errors) as error:
             raise InputError(f"Cannot reach the broker (see SOFFIT_BROKER_URL): {error}") from error
-
-
-def _is_behind() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 @contextmanager

@@ -8,10 +8,11 @@ import tempfile
 import pytest
 from hypothesis import settings
 
-for name in [name for name in os.environ if name.startswith("SOFFIT_")]:
+for name in [name for name in os.environ if name.startswith(("SOFFIT_", "AWS_"))]:
     del os.environ[name]
 os.environ["SOFFIT_DATA"] = tempfile.mkdtemp(prefix="soffit-tests-")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["DJANGO_SETTINGS_MODULE"] = "soffit.settings"
 atexit.register(shutil.rmtree, os.environ["SOFFIT_DATA"], ignore_errors=True)
 
@@ -19,9 +20,20 @@ settings.register_profile("quick", max_examples=25, derandomize=True, deadline=N
 settings.load_profile("quick")
 
 
+@pytest.fixture(scope="session")
+def servers():
+    """Real PostgreSQL, Redis and S3 servers. `fresh()` gives the variables for an installation on them."""
+    from benchmarks.services import missing_programs, services
+
+    if missing := missing_programs():
+        pytest.skip(f"Not installed: {', '.join(missing)}")
+    with services() as running:
+        yield running
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """PostgreSQL, Chromium and PyTorch are optional on a laptop. In CI, a skip is a failure."""
+    """The servers, Chromium and PyTorch are optional on a laptop. In CI, a skip is a failure."""
     report = yield
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"Skipped in CI: {report.longrepr}"

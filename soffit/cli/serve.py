@@ -77,14 +77,17 @@ def _serve(host: str, port: int, queues: list[str], demo: bool = False, open_bro
 @click.command()
 @click.option("--device", help="Analyse with PyTorch on this device (cuda, cuda:1, cpu). Takes no reports.")
 @queue_option
+@click.option(
+    "--jobs", type=click.IntRange(1, 256), help="Photos to analyse at once.  [default: one per core]"
+)
 @click.option("--until-input-closes", is_flag=True, hidden=True)
-def worker(device: str | None, queues: tuple[str, ...], until_input_closes: bool) -> None:
+def worker(device: str | None, queues: tuple[str, ...], jobs: int | None, until_input_closes: bool) -> None:
     """Run a worker. Any number may run."""
     start_django()
     from soffit.worker import work
 
     chosen = list(queues) or (["analysis"] if device else QUEUE_NAMES)
-    work(chosen, device, until_input_closes=until_input_closes)
+    work(chosen, device, jobs, until_input_closes=until_input_closes)
 
 
 @click.command()

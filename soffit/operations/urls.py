@@ -1,14 +1,12 @@
-from django.contrib.auth.decorators import login_not_required
-from django.db import connection
-from django.http import HttpRequest, JsonResponse
 from django.urls import path
 
+from soffit.operations import api, metrics, views
 
-@login_not_required
-def health(request: HttpRequest) -> JsonResponse:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-    return JsonResponse({"status": "ok"})
-
-
-urlpatterns = [path("healthz", health, name="health")]
+urlpatterns = [
+    path("healthz", views.health, name="health"),
+    path("metrics", metrics.metrics, name="metrics"),
+    path("status/", views.status, name="status"),
+    path("status/retry/", views.retry, name="retry-jobs"),
+    path("api/v1/status/", api.StatusView.as_view(), name="api-status"),
+    path("api/v1/status/retry/", api.RetryView.as_view(), name="api-retry"),
+]

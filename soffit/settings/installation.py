@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import environ
 
+from ml.errors import InputError
 from soffit.data_folder import prepare_data_folder, read_secret
 
 env = environ.Env()
@@ -21,3 +22,10 @@ PUBLIC_HOST = urlsplit(PUBLIC_URL).hostname
 IS_BEHIND_TLS = urlsplit(PUBLIC_URL).scheme == "https"
 # Whose X-Forwarded-For and X-Forwarded-Proto are believed: one address, or "*".
 TRUSTED_PROXY = env.str("SOFFIT_TRUSTED_PROXY", "") or ("127.0.0.1" if IS_BEHIND_TLS else "")
+
+
+def choice(variable: str, allowed: tuple[str, ...], default: str) -> str:
+    value = env.str(variable, "").lower() or default
+    if value not in allowed:
+        raise InputError(f"{variable} is {value!r}. Set it to one of: {', '.join(allowed)}.")
+    return value

@@ -1,7 +1,7 @@
 """The database, the file store, the queue, e-mail and the log."""
 
 from soffit import addresses
-from soffit.settings.installation import DATA_FOLDER, PUBLIC_HOST, env
+from soffit.settings.installation import DATA_FOLDER, PUBLIC_HOST, choice, env
 
 _broker_url, _storage_url = env.str("SOFFIT_BROKER_URL", ""), env.str("SOFFIT_STORAGE_URL", "")
 DATABASES = {"default": addresses.database(env.str("DATABASE_URL", ""), DATA_FOLDER)}
@@ -45,11 +45,31 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False  # The embedded transport cannot bro
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 ANALYSIS_DEVICE: str | None = None  # `soffit worker --device` sets it.
 
+METRICS_TOKEN = env.str("SOFFIT_METRICS_TOKEN", "")
+
+_log_format = choice("SOFFIT_LOG_FORMAT", ("text", "json"), "text")
+_log_level = choice(
+    "SOFFIT_LOG_LEVEL", ("info", "warning", "error"), "info" if _log_format == "json" else "warning"
+)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(process)d %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger"},
+            "timestamp": "time",
+        },
+    },
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": _log_format, "level": _log_level.upper()}
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+        **{name: {"level": _log_level.upper()} for name in ("assets", "inspection", "soffit")},
+    },
 }

@@ -1,21 +1,17 @@
+import errno
 from datetime import timedelta
 
 import pytest
+from django.db import DatabaseError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from inspection import analysing, jobs, tasks
 from inspection.models import Analysis, Finding, State
+from inspection.outages import StorageUnavailable, is_outage
 from inspection.summary import summary_of
 from tests.pictures import cracked
 
 LONG_AGO = timezone.now() - timedelta(hours=1)
-
-
-@pytest.fixture
-def nudged(monkeypatch):
-    sent = []
-    monkeypatch.setattr(jobs, "nudge", lambda job: sent.append(job.pk))
-    return sent
 
 
 def test_a_repeated_message_doubles_nothing(upload):
@@ -56,15 +52,40 @@ def test_an_unexpected_error_is_retried_and_then_reported(upload, work, monkeypa
     assert "ZeroDivisionError" in Analysis.objects.get().reason
 
 
-def test_jobs_in_line_behind_a_busy_worker_are_not_sent_again(cast, upload, nudged):
-    busy, waiting = upload(), upload(cracked(seed=1))
-    nudged.clear()
+def test_a_survey_is_stalled_only_while_no_worker_is_busy(cast, upload):
+    busy, _ = upload(), upload(cracked(seed=1))
     Analysis.objects.update(nudged_at=LONG_AGO, created_at=LONG_AGO)
     Analysis.objects.filter(photo=busy).update(state=State.RUNNING, heartbeat_at=timezone.now())
-    jobs.sweep(Analysis)
-    assert (nudged, summary_of(cast.survey).stalled) == ([], False)
-
+    assert not summary_of(cast.survey).stalled
     Analysis.objects.filter(photo=busy).update(state=State.DONE, heartbeat_at=LONG_AGO)
-    jobs.sweep(Analysis)
-    jobs.sweep(Analysis)
-    assert (nudged, summary_of(cast.survey).stalled) == ([waiting.analysis_id], True)
+    assert summary_of(cast.survey).stalled
+
+
+@pytest.mark.parametrize(
+    "outage", [OSError(errno.ENOSPC, "No space left"), OperationalError("closed"), StorageUnavailable("503")]
+)
+def test_an_outage_uses_up_no_attempt(upload, monkeypatch, outage):
+    def work(job):
+        raise outage
+
+    monkeypatch.setattr(jobs, "OUTAGE_PAUSE_S", 0)
+    analysis = upload().analysis_id
+    for _ in range(jobs.MAX_ATTEMPTS + 1):
+        jobs.run(Analysis, analysis, work)
+    assert Analysis.objects.values_list("state", "attempts").get() == (State.QUEUED, 0)
+
+
+def test_a_mistaken_query_is_no_outage(db):
+    with pytest.raises(DatabaseError) as raised, transaction.atomic():
+        connection.cursor().execute("SELECT * FROM no_such_table")
+    assert not is_outage(raised.value)
+
+
+def test_a_worker_that_is_stopped_gives_its_job_back_and_records_nothing_more(upload):
+    def work(job):
+        jobs.give_back_all()
+        analysing.analyse(job)
+
+    jobs.run(Analysis, upload().analysis_id, work)
+    assert Analysis.objects.values_list("state", "attempts").get() == (State.QUEUED, 0)
+    assert not Finding.objects.exists()
