@@ -96,7 +96,7 @@ class Services:
 
 @contextmanager
 def services(disk: Path | None = None) -> Iterator[Services]:
-    """All empty. The object store keeps its files under `disk`, if that is given."""
+    """All empty. The database and the object store keep their files under `disk`, if that is given."""
     with TemporaryDirectory(prefix="soffit-services-") as name, ExitStack() as children:
         folder = Path(name)
         folder.chmod(0o711)
@@ -105,7 +105,7 @@ def services(disk: Path | None = None) -> Iterator[Services]:
         children.callback(s3.kill)
         redis = _start_redis(folder, environment)
         children.callback(redis.kill)
-        postgres = _start_postgres(folder, environment)
+        postgres = _start_postgres(folder, disk or folder, environment)
         children.callback(postgres.kill)
         postgres.wait_until(lambda: psycopg.connect(environment["DATABASE_URL"]).close(), psycopg.Error)
         s3.wait_until(lambda: _make_bucket(environment), BotoCoreError, ClientError)
@@ -117,8 +117,8 @@ def _postgres_program(name: str) -> str:
     return str(debian[-1]) if debian else shutil.which(name) or ""
 
 
-def _start_postgres(folder: Path, environment: dict[str, str]) -> Process:
-    (cluster := folder / "postgres").mkdir(mode=0o700)
+def _start_postgres(folder: Path, disk: Path, environment: dict[str, str]) -> Process:
+    (cluster := disk / "postgres").mkdir(mode=0o700)
     options: dict[str, Any] = {"cwd": cluster}
     if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
         options["user"] = "postgres"

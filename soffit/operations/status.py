@@ -1,4 +1,4 @@
-"""What the status page, its API and the metrics say. It comes from the database, so any process can say it."""
+"""What the status page, its API and the metrics say. It is the same from any process."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
