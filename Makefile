@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint install-torch
+.PHONY: run test lint install-torch install-all
 
 run: .venv/.base
 	$(BIN)/soffit up --open $(ARGS)
@@ -10,6 +10,10 @@ test: .venv/.dev
 	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 install-torch: .venv/.torch
+
+install-all: | $(BIN)/python
+	$(BIN)/python -m pip install -e ".[dev,torch]"
+	touch .venv/.dev .venv/.torch
 
 # mypy needs PyTorch's types. Its Django plugin loads the settings, which make a data folder.
 lint: .venv/.dev .venv/.torch
