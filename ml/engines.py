@@ -20,6 +20,8 @@ _jobs_at_once = 1
 
 
 class Engine(ABC):
+    call_px = 3000  # One more tile takes as long as this many more pixels.
+
     @abstractmethod
     def logits(self, pixels: Rgb) -> Plane:
         """(h, w, 3) levels, with h and w multiples of `GRID_PX`, to (outputs, h, w) float32 logits."""

@@ -28,15 +28,15 @@ MAX_SIDE_PX = 65_000  # JPEG's own limit is just above.
 
 Source: TypeAlias = Path | IO[bytes]
 
-# EXIF orientation: whether to swap the axes, and then the steps that flip rows and columns.
+# EXIF orientation: whether to swap the axes, and then to reverse the rows and the columns.
 _UPRIGHT = {
-    2: (False, 1, -1),
-    3: (False, -1, -1),
-    4: (False, -1, 1),
-    5: (True, 1, 1),
-    6: (True, 1, -1),
-    7: (True, -1, -1),
-    8: (True, -1, 1),
+    2: (False, False, True),
+    3: (False, True, True),
+    4: (False, True, False),
+    5: (True, False, False),
+    6: (True, False, True),
+    7: (True, True, True),
+    8: (True, True, False),
 }
 _STRIP_PIXELS = 250_000
 
@@ -58,15 +58,19 @@ def read_photo(source: Source, *, max_side_px: int | None = None) -> Photo:
     """Decode a photo. With `max_side_px` it is shrunk to fit, which for a JPEG is also quicker."""
     with opened(source) as image:
         size = image.size
-        if max_side_px and max(size) > max_side_px:
-            image.draft("RGB", _fitted(size, max_side_px))
+        wanted = _fitted(size, max_side_px) if max_side_px and max(size) > max_side_px else size
         if isinstance(image, JpegImageFile):
-            _check_jpeg_is_whole(image)
-        image.load()
-        # Asked only now: Pillow turns a TIFF upright as it loads, and then drops that tag.
-        metadata = read_metadata(image, size)
-        swap, rows, columns = _UPRIGHT.get(metadata.orientation, (False, 1, 1))
-        pixels = _upright_rgb(image, swap, rows, columns)
+            metadata = read_metadata(image, size)
+            pixels = _jpeg_pixels(image, wanted)
+        else:
+            image.load()
+            # Asked only now: Pillow turns a TIFF upright as it loads, and then drops that tag.
+            metadata = read_metadata(image, size)
+            pixels = _rgb(image)
+    swap, *flips = _UPRIGHT.get(metadata.orientation, (False, False, False))
+    pixels = cv2.transpose(pixels) if swap else pixels
+    for axis in np.flatnonzero(flips):
+        cv2.flip(pixels, int(axis), dst=pixels)
     width, height = size[::-1] if swap else size
     return Photo(shrink(pixels, max_side_px) if max_side_px else pixels, width, height, metadata)
 
@@ -125,24 +129,28 @@ def opened(source: Source) -> Iterator[Image.Image]:
         raise InputError("The picture is truncated or damaged. Copy it from the camera again.") from error
 
 
-def _check_jpeg_is_whole(image: JpegImageFile) -> None:
-    """Where picture data is missing before the end marker, Pillow paints grey and says nothing."""
+def _jpeg_pixels(image: JpegImageFile, least: tuple[int, int]) -> Rgb:
+    """Not by Pillow: where picture data is missing before the end marker, it paints grey and says nothing."""
     assert image.fp is not None
     image.fp.seek(0)
     try:
-        simplejpeg.decode_jpeg(image.fp.read(), "GRAY", min_height=1, min_width=1, strict=True)
+        pixels = simplejpeg.decode_jpeg(image.fp.read(), min_width=least[0], min_height=least[1], strict=True)
+        if image.mode != "CMYK":  # Only Pillow knows which way round a file's inks are.
+            return np.asarray(pixels)
     except ValueError as error:
         # Its other complaints, such as padding between markers, are common in sound files.
         if re.search("premature end|bad Huffman|instead of RST", str(error), re.IGNORECASE):
             raise
+    image.draft("RGB", least)
+    return _rgb(image)
 
 
-def _upright_rgb(image: Image.Image, swap: bool, rows: int, columns: int) -> Rgb:
+def _rgb(image: Image.Image) -> Rgb:
     """Copy strip by strip: converting a 250-megapixel picture whole would take gigabytes more."""
     if image.mode == "F":
         raise InputError("The picture holds floating-point values. Save it with 8 or 16 bits.")
     white, backdrop = _white_level(image), _backdrop(image)
-    upright = np.empty((*(image.size if swap else image.size[::-1]), 3), np.uint8)
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
     step = max(16, _STRIP_PIXELS // image.width)
     for top in range(0, image.height, step):
         bottom = min(top + step, image.height)
@@ -152,14 +160,8 @@ def _upright_rgb(image: Image.Image, swap: bool, rows: int, columns: int) -> Rgb
             strip.paste(backdrop, mask=strip.getchannel("A").point([255] + [0] * 255))
         elif white:
             strip = Image.fromarray(cv2.convertScaleAbs(np.asarray(strip, np.float32), alpha=255 / white))
-        part = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
-        part = cv2.transpose(part) if swap else part
-        for step_along, axis in ((rows, 0), (columns, 1)):
-            part = cv2.flip(part, axis) if step_along < 0 else part
-        backwards = (columns if swap else rows) < 0
-        span = slice(image.height - bottom, image.height - top) if backwards else slice(top, bottom)
-        upright[(slice(None), span) if swap else span] = part
-    return upright
+        pixels[top:bottom] = np.asarray(strip if strip.mode == "RGB" else strip.convert("RGB"))
+    return pixels
 
 
 def _white_level(image: Image.Image) -> int | None:

@@ -11,6 +11,7 @@ from ml.arrays import Plane, Rgb
 from ml.catalogue import METHODS, Method
 from ml.engines import GRID_PX, Engine
 from ml.photo import resize
+from ml.windows import Window
 
 SCENE_SIDE_PX = (288, 352)
 
@@ -18,13 +19,24 @@ SCENE_SIDE_PX = (288, 352)
 def native_scores(engine: Engine, pixels: Rgb, method: Method = METHODS["cracks"]) -> Plane:
     """The first output's logit for every pixel, as `quantise` stores it."""
     scores = np.empty(pixels.shape[:2], np.uint8)
-    tiles = list(product(*(_spans(length, method) for length in scores.shape)))
-    for index, logits in engine.each([pixels[rows[0], columns[0]] for rows, columns in tiles]):
-        (seen_y, kept_y), (seen_x, kept_x) = tiles[index]
-        inner = logits[0, kept_y.start - seen_y.start :, kept_x.start - seen_x.start :]
-        kept = scores[kept_y, kept_x]
-        kept[:] = quantise(inner[: kept.shape[0], : kept.shape[1]])
+    tiles = [*product(_spans(len(scores), method.tile_px), _spans(scores.shape[1], method.tile_px))]
+    for tile, own in window_scores(engine, pixels, tiles, method.margin_px):
+        scores[tile] = own
     return scores
+
+
+def window_scores(
+    engine: Engine, pixels: Rgb, windows: list[Window], margin_px: int
+) -> Iterator[tuple[Window, Plane]]:
+    """Each window is seen with a margin, of which nothing is kept, so windows join with no seams."""
+    seen = [
+        pixels[tuple(slice(max(0, span.start - margin_px), span.stop + margin_px) for span in window)]
+        for window in windows
+    ]
+    for index, logits in engine.each(seen):
+        top, left = (min(span.start, margin_px) for span in windows[index])
+        height, width = pixels[windows[index]].shape[:2]
+        yield windows[index], quantise(logits[0, top : top + height, left : left + width])
 
 
 def context_scores(engine: Engine, pixels: Rgb) -> list[Plane]:
@@ -59,11 +71,7 @@ def score_of(chance: float) -> int:
     return round(128 + 16 * math.log(chance / (1 - chance)))
 
 
-def _spans(length: int, method: Method) -> Iterator[tuple[slice, slice]]:
-    """Along one axis: what each tile sees and what is kept of it. All start on one grid."""
-    step = math.ceil(length / math.ceil(length / method.tile_px) / GRID_PX) * GRID_PX
-    for start in range(0, length, step):
-        yield (
-            slice(max(0, start - method.margin_px), start + step + method.margin_px),
-            slice(start, start + step),
-        )
+def _spans(length: int, tile_px: int) -> list[slice]:
+    """Tiles of about one size along an axis. All start on the grid."""
+    step = math.ceil(length / math.ceil(length / tile_px) / GRID_PX) * GRID_PX
+    return [slice(start, start + step) for start in range(0, length, step)]

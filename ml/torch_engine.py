@@ -12,11 +12,13 @@ from safetensors.torch import load_file
 from torch import nn
 
 from ml.arrays import Plane, Rgb
+from ml.card import Card
 from ml.engines import GRID_PX, WEIGHTS_FILE, Engine, padded
 from ml.errors import InputError
 from ml.networks import build
 
 BATCH_PX = {"cuda": 12_000_000, "cpu": 600_000}
+CALL_PX = {"cuda": 1_000_000, "cpu": 30_000}
 # A GPU plans anew for every shape, so the crack network's many shapes of window are padded to a few.
 FEW_SHAPES_PX = 512
 
@@ -29,13 +31,14 @@ class TorchEngine(Engine):
         self._network, self._device = network, next(network.parameters()).device
         self._is_gpu = self._device.type == "cuda"
         self._grid_px = FEW_SHAPES_PX if has_many_shapes and self._is_gpu else GRID_PX
+        self.call_px = CALL_PX[self._device.type]
         self.batch_px = BATCH_PX[self._device.type]
 
     @classmethod
-    def load(cls, folder: Path, network: str, task: str, device: str) -> "TorchEngine":
-        loaded = with_weights(build(network, task), folder).eval()
+    def load(cls, folder: Path, card: Card, device: str) -> "TorchEngine":
+        loaded = network_in(folder, card).eval()
         loaded.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        return cls(loaded, has_many_shapes=network == "cracks")
+        return cls(loaded, has_many_shapes=card.network == "cracks")
 
     def logits(self, pixels: Rgb) -> Plane:
         return self._run(np.stack([pixels]))[0]
@@ -67,10 +70,11 @@ class TorchEngine(Engine):
             return np.asarray(self._network(pixels).float().contiguous().cpu())
 
 
-def with_weights(network: nn.Module, folder: Path) -> nn.Module:
+def network_in(folder: Path, card: Card) -> nn.Module:
     try:
+        network = build(card.network, card.task, **card.settings)
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
-    except (OSError, RuntimeError, SafetensorError) as error:
+    except (OSError, RuntimeError, TypeError, SafetensorError) as error:
         raise InputError(
             f"{WEIGHTS_FILE} is missing, damaged or not of the network that its card names."
         ) from error

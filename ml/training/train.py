@@ -44,6 +44,8 @@ def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None
         return rebar.train(recipe, data, out, device, start)
     training, validation = split(data, recipe)
     recipe = fitted_to(recipe, training)
+    if start:
+        recipe = replace(recipe, settings=Card.read(start).settings)
     out.mkdir(parents=True, exist_ok=True)
     if method.builder is None:
         return choose_levels(recipe, validation, out)
@@ -58,7 +60,9 @@ def learn(
     out.mkdir(parents=True, exist_ok=True)
     network, teacher = starting_network(recipe, start), None
     if recipe.teacher:
-        untrained = Teacher(len(NETWORK_KINDS[recipe.task]), scenes=recipe.task == "areas", pretrained=True)
+        untrained = Teacher(
+            len(NETWORK_KINDS[recipe.task]), scenes=recipe.task == "areas", pretrained=recipe.pretrained
+        )
         teacher = fit(untrained, sampler.for_teacher(), out / "teacher.pt", device)
     trained = fit(network, sampler, out / "checkpoint.pt", device, teacher, on_step).cpu()
     if start and recipe.start_share:
@@ -75,7 +79,7 @@ def finish(
     """Export the network, and choose the rule for each kind that the validation pictures label."""
     recipe, method = sampler.recipe, METHODS[sampler.recipe.network]
     version = f"{recipe.network}-{export(network, out, graph=method.has_graph)}"
-    card = Card(recipe.network, version, task=recipe.task, whole=recipe.whole)
+    card = Card(recipe.network, version, task=recipe.task, whole=recipe.whole, settings=recipe.settings)
     if recipe.network == "cracks":  # The other shipped network sees too few pixels for its speed to matter.
         batches = (sampler.batch(step) for step in range(-(-CALIBRATION_CROPS // recipe.batch)))
         quantise(out, (crop for batch in batches for crop in batch.pixels))

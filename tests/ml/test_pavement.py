@@ -142,7 +142,8 @@ def test_a_picture_that_shows_nothing_is_never_normal(tmp_path):
 def test_training_gives_a_model_that_both_engines_score_alike(torch, tmp_path, monkeypatch):
     import timm
 
-    from ml.pavement import training
+    from ml.pavement import scoring, training
+    from ml.training.recipe import Recipe
 
     for split, seeds in (("train", (0, 1, 4)), ("test", (2,))):
         for kind in KINDS:
@@ -151,7 +152,11 @@ def test_training_gives_a_model_that_both_engines_score_alike(torch, tmp_path, m
                 (folder / f"own_{seed}.jpg").write_bytes(to_jpeg(asphalt(kind, seed)))
     create = timm.create_model
     monkeypatch.setattr(timm, "create_model", lambda name, **_: create(name, depths=(1, 1, 1, 1)))
-    monkeypatch.setattr(training, "BATCH", 4)
-    assert training.train(tmp_path, tmp_path / "model", 2, "cpu")["validation"]["crops"]["pictures"] == 5
-    scores = [training.evaluate(tmp_path / "model", tmp_path, device) for device in (None, "cpu")]
+    assert (
+        training.train(Recipe("pavement", 2, 4), tmp_path, tmp_path / "model", "cpu")["validation"]["crops"][
+            "pictures"
+        ]
+        == 5
+    )
+    scores = [scoring.evaluate(tmp_path / "model", tmp_path, device) for device in (None, "cpu")]
     assert scores[0] == scores[1] and scores[0]["crops_by_source"]["own"]["pictures"] == 5
