@@ -1,6 +1,7 @@
 """What the names of classes and of photos say."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -33,11 +34,11 @@ _TILE = re.compile(
 
 
 def words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", name.casefold())
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).casefold())
 
 
 def meaning(name: str) -> int | None:
-    plain = " ".join(words(name))
+    plain = re.sub(r"(?<=[a-z]{2}) ?\d+$", "", " ".join(words(name)))  # Objects may be numbered: `crack_2`.
     return next((meant for meant, pattern in _VOCABULARY.items() if re.fullmatch(pattern, plain)), None)
 
 

@@ -42,7 +42,7 @@ def _names(folder: Folder) -> dict[int, str]:
     if path := folder.nearest("data.yaml", "data.yml", "dataset.yaml", "dataset.yml"):
         with blaming(path, "a YOLO data set's description"):
             # As text throughout: a class named `no` or `010` is no boolean and no number.
-            listed = yaml.load(text_of(path), yaml.BaseLoader)["names"]
+            listed = (yaml.load(text_of(path), yaml.BaseLoader) or {})["names"]
             pairs = enumerate(listed) if isinstance(listed, list) else listed.items()
             return {int(number): name.strip() for number, name in pairs}
     lines = enumerate(zip(folder.classes.numbers, folder.classes.names, strict=True))

@@ -5,7 +5,7 @@ from PIL import Image
 from ml.errors import InputError
 from ml.kinds import IGNORE, Kind
 from ml.labels import Labelled, classes_in, halves, labelled_in
-from ml.labels.names import original_of
+from ml.labels.names import meaning, original_of
 from tests.labelled import coco, labelme, photo, stored, truth, voc, write, yolo
 from tests.pictures import encode
 
@@ -143,6 +143,20 @@ def test_a_mask_of_a_turned_photo(tmp_path, mask):
 def test_masks_that_would_be_misread_are_refused(tmp_path, files, reason):
     with pytest.raises(InputError, match=reason):
         labelled_in(write(tmp_path, {"images/a.jpg": PHOTO, **files}))[0].read()
+
+
+def test_class_names():
+    names = [
+        "Cracks",
+        "crack_2",
+        "D10",
+        "\uff52\uff55\uff53\uff54",
+        "spall1",
+        "ExposedRebar",
+        "no crack",
+        "D40",
+    ]
+    assert [*map(meaning, names)] == [1, 1, 1, 2, 3, 4, None, None]
 
 
 def test_tiles_and_copies_share_an_original_but_numbered_photos_do_not():
