@@ -1,13 +1,15 @@
 """A photo's way through the worker, into findings and defects."""
 
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from django.conf import settings
+from django.db.models import QuerySet
 
 from inspection import jobs, tiles
 from inspection.calibrating import calibrate, takes_found_scale
 from inspection.history import editing, log
+from inspection.learning.loading import chosen_folders
+from inspection.learning.loading import load_analyser as load_analyser
+from inspection.learning.models import PHOTO_TASKS
 from inspection.models import Analysis, Finding, Photo, State, Survey
 from inspection.pictures import read_original, store_copy
 from inspection.rating.photos import expire
@@ -17,14 +19,7 @@ from inspection.summary import changing
 from ml.arrays import Rgb
 
 if TYPE_CHECKING:
-    from ml.analysis import Analyser, Result
-
-
-@cache
-def load_analyser() -> "Analyser":
-    from ml.analysis import Analyser  # The web server never needs the networks.
-
-    return Analyser(settings.ANALYSIS_DEVICE)
+    from ml.analysis import Result
 
 
 def queue_analysis(photo: Photo) -> None:
@@ -34,11 +29,11 @@ def queue_analysis(photo: Photo) -> None:
     jobs.nudge(photo.analysis)
 
 
-def analyse_again(survey: Survey, user: Any) -> int:
+def analyse_again(survey: Survey, user: Any, among: QuerySet[Photo] | None = None) -> int:
     """Queues every photo that is not waiting already, and says how many."""
     with editing(survey):
         photos = (
-            Photo.objects.live()
+            (Photo.objects.live() if among is None else among)
             .filter(survey=survey)
             .exclude(analysis__state__in=[State.QUEUED, State.RUNNING])
         )
@@ -53,9 +48,11 @@ def analyse_again(survey: Survey, user: Any) -> int:
 
 def analyse(analysis: Analysis) -> None:
     decoded = read_original(analysis.photo)
-    result = load_analyser().analyse(decoded)  # Slow, so outside any transaction.
+    analyser = load_analyser(*chosen_folders(analysis.survey.structure.portfolio_id, PHOTO_TASKS))
+    result = analyser.analyse(decoded)  # Slow, so outside any transaction.
     store_copy(analysis.photo.sha256, decoded, "preview")
-    if decoded.width * decoded.height > tiles.AHEAD_FROM_PX:
+    is_zoomed = result.findings and tiles.levels(analysis.photo)  # Review zooms to every finding.
+    if is_zoomed or decoded.width * decoded.height > tiles.AHEAD_FROM_PX:
         tiles.store(analysis.photo, decoded.pixels)
     with changing(analysis.survey.structure_id):
         if jobs.finish(

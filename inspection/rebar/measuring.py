@@ -1,13 +1,13 @@
 """A picture's way through the worker into sections, and their figures."""
 
-from functools import cache
 from typing import TYPE_CHECKING
 
-from django.conf import settings
 from django.db.models import F
 from django.utils import timezone
 
 from inspection import jobs, tiles
+from inspection.learning.loading import chosen_folders, load_finder
+from inspection.learning.models import Task
 from inspection.models import State
 from inspection.pictures import read_original, store_copy
 from inspection.rebar.close_ups import CloseUp
@@ -20,16 +20,9 @@ from ml.scale.marker import find_marker
 from ml.shapes import filled
 
 if TYPE_CHECKING:
-    from ml.rebar.ends import End, EndFinder
+    from ml.rebar.ends import End
 
 MAX_CUTS = 300  # Of one specimen.
-
-
-@cache
-def load_finder() -> "EndFinder":
-    from ml.rebar.ends import EndFinder  # The web server never needs the network.
-
-    return EndFinder(device=settings.ANALYSIS_DEVICE)
 
 
 def queue(picture: Picture) -> None:
@@ -51,7 +44,7 @@ def find_ends(picture: Picture) -> None:
                 scale_fields=marker.as_json()
             ):
                 refigure(Picture.objects.get(pk=picture.pk))
-    finder = load_finder()
+    finder = load_finder(*chosen_folders(picture.specimen.element.structure.portfolio_id, [Task.REBAR]))
     found = finder.find(decoded.pixels)  # Slow, so outside any transaction.
     for end in found.ends:
         CloseUp.of(Section(picture=picture, found=vars(end))).store(decoded.pixels)

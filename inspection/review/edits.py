@@ -113,6 +113,8 @@ def merge(findings: list[Finding]) -> Change:
     first, *others = findings
     if not others or any((each.photo_id, each.kind) != (first.photo_id, first.kind) for each in others):
         raise InputError("Merge two or more findings of one kind, in one photo.")
+    if len({finding.is_box for finding in findings}) > 1:
+        raise InputError("A box cannot be merged with a crack that is traced. Reject the box instead.")
     _require_no_override(findings)
     shape = shapely.union_all([shapes.filled(finding.outline) for finding in findings])
     values = Measurer(first.photo, findings)(first.kind, shape) | {"is_reshaped": True}
@@ -132,19 +134,22 @@ class Measurer:
         self._is_drawn = pixels is None and not any(
             each.kind == "crack" and each.origin == Finding.Origin.MODEL for each in replaced
         )
+        self._is_box = any(each.is_box for each in replaced)
         self._read = cache(lambda: read_original(photo).pixels if pixels is None else pixels)
         cracks = Finding.objects.standing().filter(photo=photo, kind="crack")
         self._neighbours = cracks.exclude(pk__in=[each.pk for each in replaced]).values_list(
             "outline", flat=True
         )
 
-    def __call__(self, kind: str, shape: shapes.Shape) -> dict[str, Any]:
+    def __call__(self, kind: str, shape: shapes.Shape, *, is_box: bool = False) -> dict[str, Any]:
+        """What is left of a box is still one: its middle is no centre line, so it is measured as an area."""
         size = self._photo.width, self._photo.height
+        measured_as = Kind.SPALLING if is_box or self._is_box else Kind[kind.upper()]
         with decoding_slots:
             found = shapes.measure(
-                Kind[kind.upper()], shape, size, self._read, self._neighbours, is_drawn=self._is_drawn
+                measured_as, shape, size, self._read, self._neighbours, is_drawn=self._is_drawn
             )
-        values = found.as_json(None)
+        values = found.as_json(None) | {"kind": kind}
         return {name: values[name] for name in MEASURED}
 
 

@@ -49,7 +49,7 @@ def merge_in(photo: Photo, found: list[measured.Finding], pixels: Rgb) -> list[F
                 if (shape - claimed).area < MOSTLY_NEW * shape.area:
                     continue
                 try:
-                    values |= measure(each.kind.slug, shape := shape - claimed)
+                    values |= measure(each.kind.slug, shape := shape - claimed, is_box=not each.centre_lines)
                 except InputError:  # Only a sliver is left.
                     continue
             values["defect"] = _take_label(labelled, each.kind.slug, shape)

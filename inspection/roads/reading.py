@@ -4,19 +4,19 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import asdict
-from functools import cache, partial
+from functools import partial
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q
 
 from inspection import jobs
+from inspection.learning.loading import chosen_folders, load_classifier
+from inspection.learning.models import Task
 from inspection.roads import pictures, rating
 from inspection.roads.models import Frame, RoadFile, RoadRun
 from inspection.videos import parts
 from ml.errors import InputError
 from ml.pavement.choosing import Progress
-from ml.pavement.classifier import Classifier
 from ml.pavement.planning import Plan, plan_drive
 from ml.pavement.reading import Reader, Seen
 from ml.pavement.sources import Source, read_source, read_track
@@ -25,18 +25,17 @@ from ml.pavement.stops import suggest_offset
 TURN_S = 8
 
 
-@cache
-def _classifier() -> Classifier:
-    return Classifier(device=settings.ANALYSIS_DEVICE)
-
-
 def read(run: RoadRun) -> None:
     ends_at = time.monotonic() + TURN_S
     if not run.plan and not (_describe(run, ends_at) and _plan(run)):
         jobs.pause(run)
         return
     plan, left = Plan(**run.plan), run.bookmark["files"]
-    reader = Reader(_classifier(), plan, run.area, run.spacing_m, Progress(**run.bookmark["progress"]))
+    classifier = load_classifier(*chosen_folders(run.structure.portfolio_id, [Task.PAVEMENT]))
+    if run.bookmark.get("model", classifier.version) != classifier.version:
+        _begin_again(run)
+        return
+    reader = Reader(classifier, plan, run.area, run.spacing_m, Progress(**run.bookmark["progress"]))
     while left:
         file, frames, is_over = RoadFile.objects.get(pk=left[0]), [], True
         with _noting_problem(file), closing(_frames_of(file, reader)) as coming:
@@ -52,14 +51,21 @@ def read(run: RoadRun) -> None:
         with _holding(run) as is_held:
             if not is_held:
                 return
-            jobs.note(
-                run, bookmark={"files": left, "progress": asdict(reader.progress)}, read_share=min(share, 1)
-            )
+            bookmark = {"files": left, "progress": asdict(reader.progress), "model": classifier.version}
+            jobs.note(run, bookmark=bookmark, read_share=min(share, 1))
             _keep(run, frames, Q(file=file) & (Q() if is_over else Q(file_time_s__lt=reader.progress.at_s)))
         if left and time.monotonic() > ends_at:
             jobs.pause(run)
             return
-    _finish(run, plan, reader.progress)
+    _finish(run, plan, reader.progress, classifier.version)
+
+
+def _begin_again(run: RoadRun) -> None:
+    """Another model was chosen between two turns, and a drive names only one."""
+    with _holding(run) as is_held:
+        if is_held:
+            jobs.note(run, plan={}, bookmark={}, read_share=0, reading=run.reading + 1)
+    jobs.pause(run)
 
 
 @contextmanager
@@ -159,9 +165,9 @@ def _keep(run: RoadRun, frames: list[Frame], passed: Q) -> None:
     stale.delete()
 
 
-def _finish(run: RoadRun, plan: Plan, progress: Progress) -> None:
+def _finish(run: RoadRun, plan: Plan, progress: Progress, model: str) -> None:
     outcome = {
-        "model": _classifier().version,
+        "model": model,
         "positions_from": plan.basis,
         "filmed_on": plan.day,
         "is_timed": plan.is_timed,

@@ -5,7 +5,19 @@ from typing import Any
 import click
 
 from ml.errors import InputError
-from soffit.cli import analyze, backup, compare, labels, models, pavement, rebar, register, serve, upload
+from soffit.cli import (
+    analyze,
+    backup,
+    compare,
+    labels,
+    learning,
+    models,
+    pavement,
+    rebar,
+    register,
+    serve,
+    upload,
+)
 
 
 class _Commands(click.Group):
@@ -54,6 +66,7 @@ for command in (
     compare.compare,
     rebar.rebar,
     pavement.pavement,
+    learning.register_model,
     models.train,
     models.evaluate,
 ):
