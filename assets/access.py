@@ -5,9 +5,11 @@ from typing import Any, ClassVar, Self, TypeVar
 from django.apps import apps
 from django.core.exceptions import PermissionDenied
 from django.db import models
+from django.dispatch import Signal
 from django.shortcuts import get_object_or_404
 
 Row = TypeVar("Row", bound="Scoped")
+role_checked = Signal()  # With the `row` that a user has just been allowed to act on.
 
 
 class Role(models.IntegerChoices):
@@ -61,6 +63,7 @@ class Scoped(models.Model):
     def require(self, user: Any, role: Role) -> None:
         if not self.allows(user, role):
             raise PermissionDenied(f"This needs the {role.label.lower()} role in the portfolio.")
+        role_checked.send(type(self), row=self)
 
 
 def through(relation: str, parent: type[Scoped], *, archivable: bool = False) -> tuple[str, tuple[str, ...]]:

@@ -1,10 +1,9 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.validators import UnicodeUsernameValidator
 
 from assets import lines
-from assets.access import Role, ScopedQuerySet
+from assets.access import ScopedQuerySet
 from assets.logos import store_logo
 from assets.models import Element, Portfolio, Rating, Structure, Units
 from assets.models.conditions import COMPONENTS
@@ -217,14 +216,3 @@ class SettingsForm(EditForm):
         if logo or remove:
             self.instance.logo = logo
         return super().clean()
-
-
-class MemberForm(forms.Form):
-    username = forms.CharField(max_length=150, validators=[UnicodeUsernameValidator()])
-    role = forms.TypedChoiceField(
-        choices=[*Role.choices, ("", "Remove from this portfolio")],
-        coerce=lambda value: Role(int(value)),
-        empty_value=None,
-        required=False,
-        initial=Role.INSPECTOR,
-    )

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from assets import audit
 from inspection.models import Change, Event, Finding, Photo, Survey
 from inspection.summary import changing
 from ml.errors import InputError
@@ -33,8 +34,9 @@ def editing(survey: Survey) -> Iterator[None]:
 
 
 def log(survey: Survey, user: Any, text: str, photo: Photo | None = None) -> None:
-    """With no user, it was Soffit's own doing."""
+    """A line of the survey's history, and of the audit trail. With no user, it was Soffit's own doing."""
     Event.objects.create(survey=survey, made_by=user, text=text, photo=photo)
+    audit.record(audit.Kind.CHANGE, text, survey, user)
 
 
 def labels_of(rows: Sequence[Finding | Change]) -> str:

@@ -1,4 +1,4 @@
-"""E-mail to a portfolio's engineers."""
+"""Sending e-mail."""
 
 import logging
 from smtplib import SMTPException
@@ -20,10 +20,15 @@ def mail_engineers(survey: Survey, subject: str, body: str, *, about: str) -> No
         portfolio=survey.structure.portfolio_id, role__gte=Role.ENGINEER, user__is_active=True
     )
     addresses = [*engineers.exclude(user__email="").values_list("user__email", flat=True)]
-    if not (settings.SENDS_EMAIL and addresses):
-        return
+    if settings.SENDS_EMAIL and addresses and not send(subject, body, addresses):
+        log(survey, None, f"The e-mail about {about} could not be sent. The pages still show it.")
+
+
+def send(subject: str, body: str, addresses: list[str]) -> bool:
+    """False if the mail server did not take it."""
     try:
         send_mail(" ".join(subject.split()), body, None, addresses)
     except (OSError, SMTPException):
         logger.exception("An e-mail could not be sent")
-        log(survey, None, f"The e-mail about {about} could not be sent. The pages still show it.")
+        return False
+    return True

@@ -15,6 +15,7 @@ from inspection.api.surveys import SurveyViewSet
 from inspection.api.tracking import ChangeViewSet, DefectViewSet, LinkView, PairViewSet, RulingView
 from inspection.api.videos import TrackViewSet, VideoViewSet
 from inspection.api.worklist import ActionViewSet, PrioritiesView, WorklistView
+from soffit.accounts.api import AccountViewSet, InvitationViewSet, MemberViewSet
 
 api = DefaultRouter()
 api.include_format_suffixes = False
@@ -33,6 +34,9 @@ api.register("pairs", PairViewSet, "api-pair")
 api.register("edits", EditViewSet, "api-edit")
 api.register("observations", ObservationViewSet, "api-observation")
 api.register("actions", ActionViewSet, "api-action")
+api.register("members", MemberViewSet, "api-member")
+api.register("invitations", InvitationViewSet, "api-invitation")
+api.register("accounts", AccountViewSet, "api-account")
 
 urlpatterns = [
     path("api/v1/schema/", SpectacularAPIView.as_view(), name="api-schema"),
@@ -57,6 +61,7 @@ urlpatterns = [
     path("api/v1/portfolios/<int:pk>/priorities/", PrioritiesView.as_view(), name="api-priorities"),
     path("api/v1/", include(api.urls)),
     path("", include("soffit.accounts.urls")),
+    path("", include("soffit.audit.urls")),
     path("", include("assets.urls")),
     path("", include("inspection.urls")),
     path("", include("inspection.rebar.urls")),

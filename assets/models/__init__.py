@@ -1,3 +1,4 @@
+from assets.models.audit import AuditEntry
 from assets.models.conditions import ConditionSummary, DefectKind, FindingCount, Rating, Status
 from assets.models.elements import Element
 from assets.models.extras import ColumnSet, ExtraColumns
@@ -6,6 +7,7 @@ from assets.models.structures import Condition, Material, Posting, Scour, Struct
 from assets.models.uploads import RegisterUpload
 
 __all__ = [
+    "AuditEntry",
     "ColumnSet",
     "Condition",
     "ConditionSummary",

@@ -1,17 +1,14 @@
-"""Portfolios and their members."""
+"""Portfolios and their settings."""
 
-from django.conf import settings
-from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from assets.access import Role
-from assets.forms import MemberForm, PortfolioForm, SettingsForm
+from assets.forms import PortfolioForm, SettingsForm
 from assets.index.keeping import current
 from assets.models import Membership, Portfolio, Structure
-from assets.portfolios import create_portfolio, set_role
+from assets.portfolios import create_portfolio
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -23,22 +20,7 @@ def index(request: HttpRequest) -> HttpResponse:
 
 
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    portfolio = Portfolio.objects.get_for(
-        request.user, pk, Role.ADMIN if request.method == "POST" else Role.VIEWER
-    )
-    form, link = MemberForm(request.POST or None), None
-    if form.is_valid():
-        try:
-            invitation = set_role(portfolio, **form.cleaned_data)
-        except ValidationError as error:
-            form.add_error("username", error)
-        else:
-            if not invitation:
-                messages.success(
-                    request, f"Saved the change to {form.cleaned_data['username']}, an existing account."
-                )
-                return redirect(portfolio if portfolio.allows(request.user, Role.VIEWER) else "portfolios")
-            form, link = MemberForm(), request.build_absolute_uri(settings.PUBLIC_URL + invitation)
+    portfolio = Portfolio.objects.get_for(request.user, pk)
     archived = []
     if portfolio.allows(request.user, Role.ENGINEER):
         table = current([portfolio])
@@ -52,8 +34,6 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         .order_by("user__username"),
         "page": page,
         "is_admin": portfolio.allows(request.user, Role.ADMIN),
-        "form": form,
-        "invitation": link,
     }
     return render(request, "assets/portfolio.html", context)
 

@@ -41,7 +41,8 @@ def edit(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 def archive(request: HttpRequest, pk: int) -> HttpResponse:
     structure = Structure.objects.get_for(request.user, pk, Role.ENGINEER, archived_too=True)
     restore = "restore" in request.POST
-    Structure.objects.filter(pk=pk).change(archived_at=None if restore else timezone.now())
+    structure.archived_at = None if restore else timezone.now()
+    structure.save(update_fields=["archived_at"])
     messages.success(request, f"{'Restored' if restore else 'Archived'} {structure}.")
     return redirect(structure if restore else structure.portfolio)
 

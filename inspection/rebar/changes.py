@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.utils import timezone
 
+from assets import audit
 from assets.access import Role
 from inspection import uploads
 from inspection.history import Conflict
@@ -42,6 +43,8 @@ def editing(specimen: Specimen, user: Any) -> Iterator[list[str]]:
     with changing(specimen.element.structure_id, rematch=False):
         yield lines
         Entry.objects.bulk_create(Entry(specimen=specimen, made_by=user, text=line) for line in lines)
+        for line in lines:
+            audit.record(audit.Kind.CHANGE, line, specimen, user)
 
 
 def save(specimen: Specimen, user: Any) -> Specimen:

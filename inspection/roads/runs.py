@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import F
 from django.utils import timezone
 
+from assets import audit
 from inspection import jobs
 from inspection.models import State
 from inspection.roads import rating
@@ -46,11 +47,13 @@ def read(run: RoadRun) -> None:
         raise InputError("Upload the drive's video or pictures first.")
     with rating.locked(run.structure_id):
         _queue(run)
+        audit.record(audit.Kind.CHANGE, "Asked for the drive to be read.", run)
 
 
 def remove_file(file: RoadFile) -> None:
     with rating.locked(file.run.structure_id):
         RoadFile.objects.filter(pk=file.pk).update(archived_at=timezone.now())
+        audit.record(audit.Kind.CHANGE, f"Removed {file}.", file.run)
         if file.run.is_waiting or file.start_s is not None:
             _queue(file.run)
 
@@ -62,13 +65,16 @@ def archive(run: RoadRun, *, restore: bool = False) -> None:
         row.filter(state__in=[State.QUEUED, State.RUNNING]).update(state=State.FAILED, reason=NOT_READ)
         Unit.objects.filter(run=run).exclude(run__state=State.DONE).delete()
         rating.place_all(road, run)
+        audit.record(audit.Kind.CHANGE, "Restored the drive." if restore else "Archived the drive.", run)
 
 
 def set_start(structure_id: int, start_m: float) -> Road:
     """Also takes up a line that has changed in the register."""
     with rating.changing(structure_id) as road:
+        said = audit.change_of("the starting chainage in m", road.start_m, start_m)
         road.start_m = start_m
         rating.place_all(road)
+        audit.record(audit.Kind.CHANGE, f"Changed {said}.", road.structure)
     return road
 
 
@@ -95,6 +101,8 @@ def decide(run: RoadRun, changes: list[dict[str, Any]], user: Any) -> list[Frame
                 frame.save(update_fields=[*values, "is_decided"])
                 decisions.append(FrameDecision(frame=frame, values=values, made_by=user))
         FrameDecision.objects.bulk_create(decisions)
+        if decisions:
+            audit.record(audit.Kind.CHANGE, f"Reviewed {len(decisions)} of the drive's frames.", run, user)
         run.refresh_from_db(fields=["state", "outcome", "corners", "width_m", "length_m"])
         chainages = [each.frame.chainage_m for each in decisions if each.frame.chainage_m is not None]
         if run.is_read and chainages:  # A frame that is left out can open a gap in the next unit.

@@ -1,1 +1,1 @@
-"""People, their API tokens, and how the first of them gets in."""
+"""People: how they get in, their API tokens, and their invitations to portfolios."""

@@ -15,7 +15,7 @@ _SALT = "soffit.first-admin"
 def is_needed() -> bool:
     """An administrator made by `soffit token` has no password, and so cannot sign in."""
     admins = User.objects.filter(is_superuser=True)
-    return not admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    return not admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX, identity="").exists()
 
 
 def setup_path() -> str | None:

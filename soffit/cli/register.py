@@ -86,15 +86,17 @@ def export_structures(format: str, portfolio: str) -> None:
     start_django(migrate=True)
     from django.core.exceptions import ValidationError
 
-    from assets import exporting
+    from assets import audit, exporting
     from assets.models import Structure
 
-    structures = Structure.objects.live().filter(portfolio=_portfolio(portfolio).pk)
+    chosen = _portfolio(portfolio)
+    structures = Structure.objects.live().filter(portfolio=chosen.pk)
     with TemporaryFile() as file:
         try:
             exporting.write(file, format, list(structures.values_list("pk", flat=True)))
         except ValidationError as error:
             raise InputError(" ".join(error.messages)) from error
+        audit.record(audit.Kind.DOWNLOAD, f"Exported the register as {format}.", chosen)
         file.seek(0)
         shutil.copyfileobj(file, sys.stdout.buffer)
 

@@ -1,4 +1,6 @@
-"""Who may connect and sign in, what a page may load, and how much a request may hold."""
+"""Who may connect, what a page may load, and how much a request may hold."""
+
+from urllib.parse import urlsplit
 
 from csp.constants import NONCE, NONE, SELF
 
@@ -9,16 +11,13 @@ from soffit.settings.pages import MAP_TILES
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *([PUBLIC_HOST] if PUBLIC_HOST else [])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = IS_BEHIND_TLS
+if IS_BEHIND_TLS:
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$"]  # Probes come past the proxy.
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 # Cookies are shared between ports, so Django's usual names would clash with other local sites.
 SESSION_COOKIE_NAME, CSRF_COOKIE_NAME = "soffit_session", "soffit_csrf"
-
-AUTH_USER_MODEL = "accounts.User"
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("MinimumLength", "CommonPassword", "NumericPassword", "UserAttributeSimilarity")
-]
-LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
-LOGIN_REDIRECT_URL = "map"
 
 MAX_UPLOAD_BYTES = 2**30
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # The quantities form has eight for each element.

@@ -1,23 +1,32 @@
 """Every route, as a stranger, as a member of another portfolio, and as each role."""
 
-import re
-
 import numpy as np
 import pytest
+from django.db import transaction
 from django.urls import reverse
+from django_filters import ModelChoiceFilter, ModelMultipleChoiceFilter
+from rest_framework import relations, serializers
 
+from assets import index
 from assets.access import Role
-from assets.models import Element, Rating
+from assets.models import AuditEntry, Element, Membership, Rating
+from assets.rest import Parent
 from inspection.models import Action, Change, Edit, Observation, Pair, RejectedFile, Track, Video
 from inspection.reports.survey_report import request_report
 from ml.tracking.alignment import Alignment, Window
-from tests.access import check_roles, is_sent_to_sign_in, route_names
+from soffit.accounts.models import Invitation, Token, User
+from tests.access import check_policy, check_roles, is_sent_to_sign_in, route_names, routes
 from tests.pictures import cracked
 
 VIEWER, INSPECTOR, ENGINEER, ADMIN = Role
 # Route name, the row that it is about, and the least role for each method.
 ROW_ROUTES = [
-    ("portfolio", "portfolio", {"get": VIEWER, "post": ADMIN}),
+    ("portfolio", "portfolio", {"get": VIEWER}),
+    ("members", "portfolio", {"get": ADMIN, "post": ADMIN}),
+    ("change-member", "member", {"post": ADMIN}),
+    ("api-member-detail", "member", {"get": VIEWER, "patch": ADMIN, "delete": ADMIN}),
+    ("revoke-invitation", "invitation", {"post": ADMIN}),
+    ("api-invitation-detail", "invitation", {"delete": ADMIN}),
     ("edit-portfolio", "portfolio", {"get": ADMIN, "post": ADMIN}),
     ("structure", "structure", {"get": VIEWER}),
     ("edit-structure", "structure", {"get": INSPECTOR, "post": INSPECTOR}),
@@ -141,7 +150,10 @@ PAGES = [
     "api-locate",
     "dashboard",
     "alerts",
-    "change-email",
+    "account",
+    "tokens",
+    "api-member-list",
+    "api-invitation-list",
     "api-edit-list",
     "import-structures",
     "api-import-structures",
@@ -155,7 +167,36 @@ PAGES = [
     "api-root",
 ]
 UPLOADERS_OWN = ["import-preview", "import-rejected"]  # `tests/assets/register` tries each role on these.
-OPEN = ["api-schema", "sign-in", "sign-out", "setup", "join"]
+FOR_ADMINS = ["audit", "api-audit"]
+FOR_THE_INSTALLATION = {"people": [], "person": [1], "api-account-list": [], "api-account-detail": [1]}
+OPEN = ["api-schema", "sign-in", "setup", "forgot-password", "choose-password", "invitation", "health"]
+# These packages' own tests list their routes, and try each role on them.
+ELSEWHERE = [
+    "inspection.labelling",
+    "inspection.rebar",
+    "inspection.roads",
+    "inspection.learning",
+    "soffit.operations",
+]
+MORE_ARGUMENTS = {
+    "picture": ["preview"],
+    "tile": [0, 0, 0],
+    "change-picture": ["whole", "before"],
+    "export-findings": ["csv"],
+    "api-export": ["csv"],
+}
+# Serializers that only answer. Those that read a request must take ids through `Parent`.
+ANSWERS = (
+    "Change",
+    "Defect",
+    "DefectWithHistory",
+    "Event",
+    "Finding",
+    "FindingWithGeometry",
+    "Pair",
+    "RoadFrame",
+)
+METHODS = ("get", "post", "put", "patch", "delete")
 UNMOVED = Alignment(np.eye(3), Window(0, 0, 1, 1, 1), np.zeros((1, 1, 2)), np.ones((1, 1), bool))
 
 
@@ -185,32 +226,122 @@ def rows(cast, upload, work):
         "action": Action.objects.create(structure=cast.structure, title="Seal"),
         "rating": Rating.objects.create(structure=cast.structure, condition="good"),
         "report": report,
+        "member": Membership.objects.get(user=cast.viewer),
+        "invitation": Invitation.objects.create(portfolio=cast.portfolio, invitee="Noor", made_by=cast.admin),
     }
 
 
 def test_no_route_is_missing_from_these_tests():
-    # These packages' own tests list their routes.
-    elsewhere = ("inspection.rebar", "inspection.roads", "inspection.learning", "soffit.operations")
-    routes = route_names().difference(*(route_names(f"{package}.urls") for package in elsewhere))
-    assert routes == {*(name for name, *_ in ROW_ROUTES), *LISTS, *PAGES, *UPLOADERS_OWN, *OPEN}
+    known = {*(name for name, *_ in ROW_ROUTES), *LISTS, *PAGES, *UPLOADERS_OWN, *OPEN, "sign-out"}
+    known |= {*FOR_ADMINS, *FOR_THE_INSTALLATION, "revoke-token"}
+    assert route_names() == known.union(*(route_names(f"{package}.urls") for package in ELSEWHERE))
 
 
-@pytest.mark.parametrize(("name", "row", "methods"), ROW_ROUTES, ids=[route[0] for route in ROW_ROUTES])
-def test_a_row_needs_membership_and_the_role(rows, as_user, name, row, methods):
-    url = reverse(
-        name,
-        args=[
-            rows[row].pk,
-            *{
-                "picture": ["preview"],
-                "tile": [0, 0, 0],
-                "change-picture": ["whole", "before"],
-                "export-findings": ["csv"],
-                "api-export": ["csv"],
-            }.get(name, []),
-        ],
-    )
-    check_roles(url, methods, rows, as_user)
+def test_every_route_but_the_open_ones_turns_a_stranger_away(db, as_user):
+    stranger = as_user(None)
+    for route, arguments in routes():
+        url = reverse(route.name, kwargs=dict.fromkeys(arguments, 1))
+        check_policy(response := stranger.get(url))
+        if route.name not in OPEN:
+            assert is_sent_to_sign_in(response) and is_sent_to_sign_in(stranger.post(url)), url
+
+
+def test_a_row_needs_membership_and_the_role(rows, as_user, subtests):
+    clients = {user: as_user(user) for user in (None, *User.objects.all())}
+    for name, row, methods in ROW_ROUTES:
+        with subtests.test(name), transaction.atomic():
+            check_roles(
+                reverse(name, args=[rows[row].pk, *MORE_ARGUMENTS.get(name, [])]), methods, rows, clients.get
+            )
+            transaction.set_rollback(True)
+        index.forget()
+
+
+def test_no_method_shows_an_outsider_that_a_row_exists_or_lets_a_viewer_change_it(rows, as_user):
+    outsider, viewer = as_user(rows["outsider"]), as_user(rows["viewer"])
+    changes = AuditEntry.objects.exclude(kind="download")
+    before = changes.count()
+    for name, row, _ in ROW_ROUTES:
+        url, missing = (
+            reverse(name, args=[pk, *MORE_ARGUMENTS.get(name, [])]) for pk in (rows[row].pk, 10**9)
+        )
+        for method in METHODS if name.startswith("api-") else METHODS[:2]:
+            ours, nobodys = (getattr(outsider, method)(each) for each in (url, missing))
+            assert ours.status_code == nobodys.status_code in (404, 405), (method, url)
+            assert getattr(ours, "data", None) == getattr(nobodys, "data", None), (method, url)
+            if method != "get" and name not in ("survey-report", "report"):  # Viewers may have one built.
+                getattr(viewer, method)(url, {"remove": "", "restore": "", "reset": ""})
+                assert changes.count() == before, (method, url)
+
+
+def test_every_page_holds_to_the_policy_and_shows_an_outsider_nothing_of_ours(rows, as_user):
+    Observation.objects.update(is_critical=True, text="Mill Lane is undermined")
+    ours = {"q": "Mill", "portfolio": rows["portfolio"].pk, "survey": rows["survey"].pk}
+    ours |= {"id": rows["structure"].pk, "structure": rows["structure"].pk, "sha256": rows["photo"].sha256}
+    clients = {name: as_user(rows[name]) for name in ("viewer", "inspector", "engineer", "admin", "outsider")}
+    outsider = clients.pop("outsider")
+    for name in {*LISTS, *PAGES, *FOR_ADMINS} - {
+        "basemap",
+        "marker-sheet",
+        "portfolio-report",
+        "api-portfolio-report",
+    }:
+        for client in clients.values():
+            check_policy(response := client.get(reverse(name)))
+            assert response.status_code in (200, 403, 405), name
+        for query in ({}, *({key: value} for key, value in ours.items())):
+            shown = outsider.get(reverse(name), query).getvalue()
+            assert not [word for word in (b"Mill Lane", b"County", b"pier.jpg", b"Noor") if word in shown], (
+                name
+            )
+
+
+def test_the_api_takes_ids_only_of_rows_that_the_caller_may_see():
+    """The framework's own fields for a relation accept, and so confirm, any portfolio's ids."""
+
+    def family(base):
+        return {base}.union(*map(family, base.__subclasses__()))
+
+    views = {route.callback.cls for route, _ in routes() if hasattr(route.callback, "cls")}
+    ours = [
+        each for each in family(serializers.Serializer) if not each.__module__.startswith(("rest_", "drf_"))
+    ]
+    fields = [
+        field
+        for each in ours
+        if each.__name__.removesuffix("Serializer") not in ANSWERS
+        if hasattr(each, "Meta") or not issubclass(each, serializers.ModelSerializer)
+        for field in each().fields.values()
+        if isinstance(field, relations.RelatedField | relations.ManyRelatedField) and not field.read_only
+    ]
+    assert len(fields) > 15
+    assert not [field for field in fields if not isinstance(getattr(field, "child_relation", field), Parent)]
+    for filters in (
+        view.filterset_class.base_filters for view in views if getattr(view, "filterset_class", None)
+    ):
+        assert not any(
+            isinstance(each, ModelChoiceFilter | ModelMultipleChoiceFilter) for each in filters.values()
+        )
+
+
+def test_accounts_are_for_the_installations_administrators_and_the_trail_for_admins(cast, as_user):
+    root = as_user(User.objects.create_superuser("root"))
+    for name, arguments in FOR_THE_INSTALLATION.items():
+        url = reverse(name, args=[cast.viewer.pk] * len(arguments))
+        check_policy(response := root.get(url))
+        assert response.status_code == 200
+        for method in METHODS:
+            answer = getattr(as_user(cast.admin), method)(url, {"do": "promote", "is_superuser": True})
+            assert answer.status_code in (403, 405)
+    for url in map(reverse, FOR_ADMINS):
+        answers = [as_user(user).get(url).status_code for user in (cast.viewer, cast.engineer, cast.admin)]
+        assert answers == [403, 403, 200]
+
+
+def test_only_its_owner_revokes_a_token(cast, as_user):
+    Token.issue(cast.viewer)
+    url = reverse("revoke-token", args=[Token.objects.get().pk])
+    assert [as_user(user).post(url).status_code for user in (cast.admin, cast.viewer)] == [404, 302]
 
 
 def test_lists_hold_only_ones_own_rows(rows, as_user):
@@ -223,11 +354,6 @@ def test_lists_hold_only_ones_own_rows(rows, as_user):
     for name in SHOWING_STRUCTURES:
         assert b"Mill Lane" in as_user(rows["viewer"]).get(reverse(name)).getvalue()
         assert b"Mill Lane" not in as_user(rows["outsider"]).get(reverse(name)).getvalue()
-
-
-@pytest.mark.parametrize("name", LISTS + PAGES)
-def test_a_stranger_is_sent_to_sign_in(db, as_user, name):
-    assert is_sent_to_sign_in(as_user(None).get(reverse(name)))
 
 
 @pytest.mark.parametrize(
@@ -254,9 +380,3 @@ def test_adding_needs_the_inspector_role_in_the_parent(cast, as_user, route, par
 
 def test_only_an_administrator_of_the_installation_adds_portfolios(cast, as_user):
     assert as_user(cast.admin).post("/portfolios/", {"name": "Mine"}).status_code == 403
-
-
-def test_pages_allow_only_their_own_scripts(inspector):
-    policy = inspector.get("/")["Content-Security-Policy"]
-    assert "default-src 'self'" in policy
-    assert "unsafe" not in policy and "http" not in re.sub("img-src[^;]*", "", policy)

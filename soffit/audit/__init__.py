@@ -1,0 +1,1 @@
+"""What fills the audit trail, and its page and API. `assets.audit` keeps it."""
