@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO, Any, Self
 
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
@@ -38,12 +38,7 @@ class BucketStorage(S3Storage):
         return super().connection
 
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
-        """In one request, where the library makes three, and with a large file kept out of memory."""
-        copy = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
-        with _plain_errors(name):
-            shutil.copyfileobj(self._object(name).get()["Body"], copy, 2**20)
-        copy.seek(0)
-        return File(copy, name)
+        return _Copy(self._object(name), name)
 
     def open_in_place(self, name: str) -> IO[bytes]:
         """For reading a little of a large file."""
@@ -75,6 +70,24 @@ class BucketStorage(S3Storage):
 
     def _object(self, name: str) -> Any:
         return self.bucket.Object(self._normalize_name(name))
+
+
+class _Copy(File):  # type: ignore[type-arg]
+    """Fetched in one request, where the library makes three, and with a large file kept out of memory."""
+
+    def __init__(self, stored: Any, name: str) -> None:
+        super().__init__(None, name)
+        self._stored = stored
+        self.open()
+
+    def open(self, mode: str | None = None, *args: Any, **options: Any) -> Self:
+        if self.closed:
+            self.file = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+            with _plain_errors(self._stored.key):
+                shutil.copyfileobj(self._stored.get()["Body"], self.file, 2**20)
+            self.size = self.file.tell()
+        self.seek(0)
+        return self
 
 
 class _Ranges(io.RawIOBase):

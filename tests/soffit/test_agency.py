@@ -31,6 +31,7 @@ def agency(servers):
         site.serve("web")
         site.wait_for_webs()
         yield site
+        print(site.log)
 
 
 def test_the_main_story(agency):
