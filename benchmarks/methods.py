@@ -78,7 +78,7 @@ def score(data: Path, work: Path, device: str, name: str) -> None:
 
 
 def cost(data: Path) -> None:
-    """Parameters, and the CPU time of one forward pass in PyTorch. Weights do not change that, so none are loaded."""
+    """Parameters, and the CPU time of one forward pass in PyTorch, on which training has no bearing."""
     use_one_core()
     torch.set_num_threads(1)
     photo = read_photo(min((data / "photos" / "images").iterdir())).pixels
