@@ -143,7 +143,8 @@ class StructureViewSet(ScopedViewSet, viewsets.ModelViewSet[Structure]):
         return self.get_paginated_response(self.get_serializer(page, many=True).data)
 
     def perform_destroy(self, instance: Structure) -> None:
-        Structure.objects.filter(pk=instance.pk).change(archived_at=timezone.now())
+        instance.archived_at = timezone.now()
+        instance.save(update_fields=["archived_at"])
 
 
 class RatingSerializer(serializers.ModelSerializer[Rating]):

@@ -31,6 +31,8 @@ def open_zip(stream: IO[bytes], most_files: int, most_bytes: int) -> zipfile.Zip
     rationed: Any = _Rationed(stream, most_files)
     try:
         archive = zipfile.ZipFile(rationed)
+        if not all(0 <= each.header_offset < archive.start_dir for each in archive.infolist()):
+            raise zipfile.BadZipFile
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise BadArchive("The archive or workbook is damaged, or was cut short.") from error
     rationed.is_listing = False

@@ -1,5 +1,6 @@
 """The rows of a text file, with any usual separator."""
 
+import codecs
 import csv
 import io
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from assets.importing.options import Refusal
 
 SEPARATORS = ",;\t|"
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030")
+# Python's own codecs, which can give half a character.
+_NOT_FOR_FILES = ("utf-7", "unicode-escape", "raw-unicode-escape", "punycode", "idna")
 
 csv.field_size_limit(limits.MAX_LINE_LENGTH)
 
@@ -26,6 +29,8 @@ def encoding_of(path: Path) -> str:
 
 def lines(path: Path, encoding: str) -> Iterator[str]:
     try:
+        if codecs.lookup(encoding).name in _NOT_FOR_FILES:
+            raise LookupError
         with path.open(encoding=encoding, newline="") as file:
             for line in iter(lambda: file.readline(limits.MAX_LINE_LENGTH), ""):
                 if len(line) == limits.MAX_LINE_LENGTH:

@@ -1,4 +1,4 @@
-"""How much a file may hold. docs/register-files.md states these."""
+"""How much a file may hold. docs/limits.md states these."""
 
 MAX_BYTES = 2**30  # Of a file, and of what an archive or workbook unpacks to.
 MAX_DOCUMENT_BYTES = 200 * 2**20  # Of GeoJSON and KML, which are parsed whole.

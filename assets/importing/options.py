@@ -83,6 +83,10 @@ class Outcome:
         return {name: getattr(self, name) for name in COUNTS}
 
     @property
+    def tally(self) -> str:
+        return ", ".join(f"{count:,} {name}" for name, count in self.counts.items())
+
+    @property
     def notes(self) -> list[str]:
         return [
             (f"{rows:,} row{'s' * (rows > 1)}: " if rows else "") + text + self._naming(text)

@@ -1,6 +1,5 @@
 """From a row's coordinates, in any system, to a point or a line in degrees."""
 
-import math
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -137,9 +136,11 @@ def _coordinate(text: str, hemispheres: str, mark: str | None) -> float | None:
 def _from_wkt(text: str) -> Shape | None:
     import shapely
 
+    if re.search("CIRCULAR|CURVE|SURFACE", text, re.I):
+        raise Unreadable("Its geometry has curves. Have a GIS turn them into straight segments.")
     # GEOS follows nested collections by recursion.
     geometry = shapely.from_wkt(text, on_invalid="ignore") if text.upper().count("COLLECTION") < 9 else None
-    if geometry is None or not math.isfinite(shapely.get_coordinates(geometry).sum()):
+    if geometry is None or not (abs(shapely.get_coordinates(geometry)) < 1e12).all():
         raise Unreadable("Its geometry is damaged, or is not WKT.")
     if geometry.is_empty:
         return None

@@ -3,12 +3,14 @@
 import random
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from django.db import connection, transaction
 
+from assets import audit
 from assets.importing import siblings, storing
 from assets.importing.changes import Worst
 from assets.importing.editions import Edition
@@ -42,7 +44,7 @@ def import_register(
     A portfolio that is not yet saved is saved with its first structures.
     """
     outcome = outcome or Outcome()
-    with TemporaryDirectory(prefix="soffit-import-") as scratch:
+    with TemporaryDirectory(prefix="soffit-import-") as scratch, ExitStack() as afterwards:
         table = read_table(path, Path(scratch), options, outcome)
         layout = decide(table, options, portfolio.units, outcome)
         staged = Staged(read_records(table, layout, options, outcome), Path(scratch, "records"))
@@ -59,6 +61,8 @@ def import_register(
         )
         if not dry_run and staged.count and portfolio.pk is None:
             portfolio.save()
+        if not dry_run and portfolio.pk:
+            afterwards.callback(_record, portfolio, outcome)  # Also of an import that is cut short.
 
         merger = _Merger(portfolio.pk, source, staged, outcome)
         sampler, done, paused = random.Random(0), 0, time.monotonic()
@@ -80,6 +84,10 @@ def import_register(
     if outcome.unplaced:
         outcome.note("no position, so listed as unplaced.", outcome.unplaced)
     return outcome
+
+
+def _record(portfolio: Portfolio, outcome: Outcome) -> None:
+    audit.record(audit.Kind.CHANGE, f"Imported a register: {outcome.tally}.", portfolio)
 
 
 class _Merger:

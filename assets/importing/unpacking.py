@@ -109,6 +109,6 @@ def _extract(path: Path, folder: Path, layer: str, outcome: Outcome) -> tuple[Pa
             for each, name in parts.items():
                 with archive.open(name) as source, (folder / f"register{each}").open("wb") as target:
                     shutil.copyfileobj(source, target)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
             raise Refusal("The archive is damaged, or needs a password.") from error
     return folder / f"register{ending}", layer

@@ -35,8 +35,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     outcome, refusal = _run(request, kept, dry_run=request.method != "POST")
     if request.method == "POST" and not refusal:
         uploads.discard(kept)
-        counts = ", ".join(f"{count:,} {name}" for name, count in outcome.counts.items())
-        messages.success(request, f"Imported {kept}: {counts}.")
+        messages.success(request, f"Imported {kept}: {outcome.tally}.")
         return redirect(f"{reverse('map')}?portfolio={kept.portfolio_id}")
     context: dict[str, Any] = {
         "upload": kept,

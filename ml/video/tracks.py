@@ -88,7 +88,7 @@ def _clock(body: str) -> str | None:
     if found := _CLOCK.search(body):
         year, month, day, hour, minute, second, thousandths = (int(part or 0) for part in found.groups())
         with suppress(ValueError):
-            if year >= 2000:  # An unset clock counts from 1970.
+            if 2000 <= year <= 2100:  # An unset clock counts from 1970.
                 return datetime(year, month, day, hour, minute, second, 1000 * thousandths).isoformat()
     return None
 

@@ -1,6 +1,5 @@
 """Counting each user's requests, and each stranger's, by the minute."""
 
-import ipaddress
 import logging
 import math
 import time
@@ -13,6 +12,7 @@ from django.http import HttpRequest, HttpResponseBase
 from rest_framework.exceptions import AuthenticationFailed
 
 from soffit.accounts.authentication import HashedTokenAuthentication
+from soffit.accounts.throttling import address
 from soffit.guards.refusals import refuse
 from soffit.middleware import Handler
 
@@ -47,18 +47,7 @@ def _caller(request: Any) -> tuple[str, int]:
         user, _ = HashedTokenAuthentication().authenticate(request) or (user, None)
     if user.is_authenticated:
         return f"user-{user.pk}", settings.USER_REQUESTS_PER_MINUTE
-    return _network(request.META.get("REMOTE_ADDR", "")), settings.STRANGER_REQUESTS_PER_MINUTE
-
-
-def _network(address: str) -> str:
-    """With IPv6, one subscriber has a whole /64."""
-    try:
-        parsed = ipaddress.ip_address(address)
-    except ValueError:
-        return "unknown"
-    if isinstance(parsed, ipaddress.IPv6Address):
-        return str(parsed.ipv4_mapped or ipaddress.ip_network((int(parsed), 64), strict=False))
-    return address
+    return f"stranger-{address(request)}", settings.STRANGER_REQUESTS_PER_MINUTE
 
 
 def _count(key: str) -> int:

@@ -7,3 +7,4 @@ from soffit.settings.limits import *  # noqa: F403
 from soffit.settings.pages import *  # noqa: F403
 from soffit.settings.security import *  # noqa: F403
 from soffit.settings.services import *  # noqa: F403
+from soffit.settings.sign_in import *  # noqa: F403

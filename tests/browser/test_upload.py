@@ -21,15 +21,18 @@ def photo(seed, focal_length_mm=24):
 
 
 class Network:
-    """Lets so many files or parts through, and then goes down."""
+    """Lets so many files or parts through, and then goes down. The first is told to wait."""
 
     def __init__(self, page):
-        self.allowed, self.sent = 0, []
+        self.allowed, self.sent, self.has_limited = 0, [], False
         page.route(re.compile(r"/api/v1/(photos|videos|tracks)/"), self.carry)
 
     def carry(self, route):
         request = route.request
         if request.method == "POST" and (kind := re.search(r"(photos|part|tracks)/$", request.url)):
+            if not self.has_limited:
+                self.has_limited = True
+                return route.fulfill(status=429, headers={"Retry-After": "1"}, json={"detail": "Wait."})
             if len(self.sent) >= self.allowed:
                 return route.abort()
             self.sent.append(kind[1])

@@ -15,6 +15,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from pypdf import PdfReader
 
 from inspection.models import Observation
+from ml.engines import GRAPH_FILE, OnnxEngine
 from ml.errors import InputError
 from ml.pavement.sources import read_track
 from ml.video.reading import open_clip
@@ -215,3 +216,25 @@ def test_markup_in_a_report_is_printed_as_text(traps, cast, inspector, upload, w
     pdf = inspector.get(f"/api/v1/surveys/{cast.survey.pk}/report.pdf").getvalue()
     assert "#read(" in "".join(page.extract_text() for page in PdfReader(io.BytesIO(pdf)).pages)
     assert b"/URI" not in pdf
+
+
+def test_a_model_whose_weights_are_in_another_file(traps, tmp_path):
+    def field(number, body):
+        """Of a protocol buffer, with a length of two bytes."""
+        return bytes([8 * number + 2, len(body) & 127 | 128, len(body) >> 7]) + body
+
+    def load(location):
+        """A graph that gives out its one weight."""
+        place = field(13, field(1, b"location") + field(2, location.encode()))
+        weight = b"\x08\x01\x10\x01" + field(8, b"w") + place + b"\x70\x01"
+        node = field(1, b"w") + field(2, b"y") + field(4, b"Neg")
+        graph = field(1, node) + field(2, b"g") + field(5, weight) + field(12, field(1, b"y"))
+        (folder / GRAPH_FILE).write_bytes(b"\x08\x08" + field(7, graph) + field(8, b"\x10\x0d"))
+        return OnnxEngine(folder)
+
+    (folder := tmp_path / "model").mkdir()
+    (folder / "own").write_bytes(bytes(4))
+    load("own")
+    for location in (str(traps.canary("secret", bytes(4))), "../secrets/secret", f"{traps.url}/weights"):
+        with pytest.raises(InputError, match="cannot be loaded"):
+            load(location)
