@@ -14,9 +14,9 @@ import time
 import uuid
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
 import httpx
@@ -191,8 +191,9 @@ def main(size: str, count: int) -> bool:
             report("requests sent again", **people.refusals)
             verdict = judge(site, people, site.folder / "photos")
         finally:
-            with suppress(OSError):
-                Path(f"drill-{size}.log").write_text(site.log)
+            with NamedTemporaryFile("w", prefix=f"drill-{size}-", suffix=".log", delete=False) as kept:
+                kept.write(site.log)
+            print(f"The installation's log is in {kept.name}", file=sys.stderr)
     report("verdict", **verdict)
     return all(verdict.values())
 

@@ -19,7 +19,7 @@ from django.db import close_old_connections
 
 from inspection import jobs
 from inspection.analysing import load_analyser
-from ml.engines import available_cores, share_cores
+from ml.engines import available_cores, require_torch, share_cores
 from soffit import starting
 from soffit.celery import app, prune_delivered_messages
 from soffit.operations.models import Worker
@@ -36,9 +36,11 @@ def work(queues: list[str], device: str | None, at_once: int | None, *, until_in
     settings.ANALYSIS_DEVICE = device
     memory_bytes = _memory_bytes() // 2
     at_once = at_once or _default_jobs(device, memory_bytes)
+    if device:
+        require_torch(device)  # A missing GPU stops the worker now, rather than failing every job.
     if "analysis" in queues:
         share_cores(at_once)
-        load_analyser()  # A missing GPU stops the worker now, rather than failing every photo.
+        load_analyser()
     starting.wait_for_migrations()
     starting.check_services()
     app.loader.import_default_modules()

@@ -1,6 +1,7 @@
 """The database, the file store, the queue, e-mail and the log."""
 
 from soffit import addresses
+from soffit.operations.logs import without_secrets
 from soffit.settings.installation import DATA_FOLDER, PUBLIC_HOST, choice, env
 
 _broker_url, _storage_url = env.str("SOFFIT_BROKER_URL", ""), env.str("SOFFIT_STORAGE_URL", "")
@@ -64,7 +65,12 @@ LOGGING = {
         },
     },
     "handlers": {
-        "console": {"class": "logging.StreamHandler", "formatter": _log_format, "level": _log_level.upper()}
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": _log_format,
+            "filters": [without_secrets],
+            "level": _log_level.upper(),
+        }
     },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

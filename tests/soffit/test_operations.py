@@ -18,6 +18,7 @@ from inspection.models import Analysis, Report, State, Video
 from inspection.summary import summary_of
 from ml.errors import InputError
 from soffit import addresses
+from soffit.accounts import first_admin
 from soffit.accounts.models import User
 from soffit.operations.models import Worker
 from tests.access import is_sent_to_sign_in, route_names
@@ -131,6 +132,14 @@ def test_an_outage_asks_the_client_to_try_again(cast, inspector, monkeypatch):
     monkeypatch.setattr(SessionStore, "load", failing(OperationalError("connection refused")))
     page = inspector.get("/")
     assert page.status_code == 503 and "Not available just now" in page.text
+
+
+def test_a_failed_request_is_logged_without_its_key(db, client, monkeypatch, caplog):
+    monkeypatch.setattr(first_admin, "opens_setup", lambda key: 1 / 0)
+    client.raise_request_exception = False
+    assert client.get("/setup/hunter2/").status_code == 500
+    (record,) = [each for each in caplog.records if each.name == "django.request"]
+    assert "/setup/<" in record.getMessage() and "hunter2" not in repr(vars(record))
 
 
 def test_health_needs_the_database_but_no_known_host(db, client, monkeypatch):
