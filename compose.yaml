@@ -3,6 +3,7 @@ name: soffit
 
 x-service: &service
   restart: unless-stopped
+  networks: [inside]
   logging:
     driver: local # It rotates its files.
 
@@ -34,6 +35,7 @@ services:
     environment:
       SOFFIT_URL: ${SOFFIT_URL}
       PROXY_CERTIFICATE: ${PROXY_CERTIFICATE:?Set it in .env to an e-mail address, internal, or two files}
+    networks: [front]
     ports: ["80:80", "443:443", "443:443/udp"]
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
@@ -44,6 +46,7 @@ services:
   web:
     <<: *soffit
     command: [web, --host, 0.0.0.0]
+    networks: [front, inside]
     deploy:
       replicas: 2
     volumes:
@@ -100,7 +103,7 @@ services:
     <<: *service
     image: chrislusf/seaweedfs:4.18
     entrypoint: [weed]
-    # Only the S3 port, which asks for the key, can be reached from outside the container.
+    # Its master, volume and filer ports ask for no key, so they stay inside the container.
     command:
       - server
       - -dir=/data
@@ -129,6 +132,10 @@ services:
       interval: 10s
       timeout: 20s
       start_period: 2m
+
+networks:
+  front:
+  inside:
 
 volumes:
   postgres:

@@ -74,13 +74,13 @@ def percentiles(seconds: list[float]) -> dict[str, int]:
     return dict(zip(("requests", "median_ms", "p95_ms", "slowest_ms"), [len(seconds), *values], strict=True))
 
 
-def main(data: Path, size: str, seconds: float, users: int, webs: int) -> None:
+def main(data: Path, size: str, seconds: float, users: int, webs: int, pace: float) -> None:
     photos = sorted((data / "photos" / "images").iterdir())
     with installation() if size == "laptop" else agency(webs=webs) as site:
         surveys, sessions = stock(site, photos, users)
         timings, uploading = Timings(), surveys[2]
         visitors = [
-            Visitor(site.urls[n % len(site.urls)], each, timings, n) for n, each in enumerate(sessions)
+            Visitor(site.urls[n % len(site.urls)], each, timings, n, pace) for n, each in enumerate(sessions)
         ]
         for url in site.urls:  # As on any day but its first, the server has read the register.
             site.client(url).get("worklist/").raise_for_status()
@@ -108,4 +108,5 @@ if __name__ == "__main__":
     parser.add_argument("--seconds", type=float, default=60)
     parser.add_argument("--users", type=int, default=50)
     parser.add_argument("--webs", type=int, default=2, help="Web processes, at the agency's size.")
+    parser.add_argument("--pace", type=float, default=1, help="2 halves every pause.")
     main(**vars(parser.parse_args()))

@@ -27,8 +27,11 @@ class Timings:
 
 
 class Visitor:
-    def __init__(self, url: str, cookies: dict[str, str], timings: Timings, seed: int) -> None:
+    def __init__(
+        self, url: str, cookies: dict[str, str], timings: Timings, seed: int, pace: float = 1
+    ) -> None:
         self.timings, self.random, self.cached = timings, random.Random(seed), set[str]()
+        self.pace = pace
         self.http = httpx.AsyncClient(
             base_url=url,
             cookies=cookies,
@@ -65,7 +68,7 @@ class Visitor:
         return text
 
     async def think(self, bounds_s: tuple[int, int]) -> None:
-        await asyncio.sleep(self.random.uniform(*bounds_s))
+        await asyncio.sleep(self.random.uniform(*bounds_s) / self.pace)
 
     async def watch_alerts(self) -> None:
         await self.think((0, ALERTS_EVERY_S))

@@ -120,9 +120,8 @@ def settled_snapshot(schema: Schema, ledger: Ledger) -> Iterator[None]:
     raise InputError("Files keep being deleted before they can be read. Try again when the site is quieter.")
 
 
-def check(report: Callable[[str], object], progress: Progress) -> int:
+def check(schema: Schema, report: Callable[[str], object], progress: Progress) -> int:
     """Read every stored file, report each that is missing or changed, and return how many were read."""
-    schema = Schema(applied())
     with closing(Ledger(sha256_of, progress)) as ledger:
         with settled_snapshot(schema, ledger):
             whole = [file for file in references.in_parts(schema) if file.received == file.size]

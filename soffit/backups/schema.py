@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from django.db import connection
@@ -42,10 +43,10 @@ class Schema:
             )
         self.migrations = migrations
         self._nodes = {node for node in loader.graph.nodes if squashed.get(node, {node}) <= migrations}
-        self.apps = loader.project_state(sorted(self._nodes)).apps  # type: ignore[arg-type]
+        apps = _models_after(frozenset(self._nodes))
         self.tables: dict[str, Table] = {
             model._meta.db_table: model
-            for model in self.apps.get_models(include_auto_created=True)
+            for model in apps.get_models(include_auto_created=True)
             if model._meta.managed and not model._meta.proxy and model._meta.app_label not in PASSING_APPS
         }
 
@@ -64,6 +65,11 @@ class Schema:
         for nodes, backwards in ((surplus[::-1], True), (lacking, False)):
             if plan := [(graph.nodes[node], backwards) for node in nodes]:
                 MigrationExecutor(connection).migrate([], plan=plan)
+
+
+@cache
+def _models_after(nodes: frozenset[tuple[str, str]]) -> Any:
+    return MigrationLoader(None).project_state(sorted(nodes)).apps  # type: ignore[arg-type]
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from io import BufferedReader
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
 import click
 from tqdm import tqdm
@@ -17,6 +17,9 @@ from tqdm import tqdm
 from ml.errors import InputError
 from soffit.cli.batch import say
 from soffit.cli.serve import start_django
+
+if TYPE_CHECKING:
+    from soffit.backups.schema import Schema
 
 
 class _Run:
@@ -66,11 +69,8 @@ def backup(file: Path, overwrite: bool, database_only: bool) -> None:
         raise InputError(f"There is no folder {file.parent}.")
     with _running("The backup") as run:
         from soffit.backups import saving
-        from soffit.backups.schema import Schema, applied
 
-        schema = Schema(applied())
-        if not schema.in_use():
-            raise InputError("This installation is empty. Are SOFFIT_DATA and DATABASE_URL the site's?")
+        schema = _schema_in_use()
         with (
             nullcontext(sys.stdout.buffer)
             if is_piped
@@ -80,6 +80,7 @@ def backup(file: Path, overwrite: bool, database_only: bool) -> None:
                 counts = saving.save_database(stream, schema)
             else:
                 counts = saving.save(stream, schema, run.report, run.progress)
+        _record("download", f"Backed the installation up to {'standard output' if is_piped else file}.")
     run.finish(counts, err=is_piped)
 
 
@@ -88,7 +89,7 @@ def backup(file: Path, overwrite: bool, database_only: bool) -> None:
 @click.option("--no-upgrade", is_flag=True, help="Leave the database for the release that made the backup.")
 def restore(file: IO[bytes], no_upgrade: bool) -> None:
     """Restore a backup into an empty installation. With `-`, from standard input."""
-    _restore(file, upgrade=not no_upgrade)
+    _restore(file, file.name, upgrade=not no_upgrade)
 
 
 @click.command()
@@ -105,7 +106,7 @@ def move(folder: Path) -> None:
             assert isinstance(source.stdout, BufferedReader)
             if not source.stdout.peek():
                 raise InputError(f"{folder} could not be read.")
-            _restore(source.stdout, upgrade=True)
+            _restore(source.stdout, str(folder), upgrade=True)
         except (InputError, KeyboardInterrupt):
             source.kill()
             raise
@@ -121,11 +122,11 @@ def verify(file: IO[bytes] | None) -> None:
         if file:
             count = restoring.check_backup(file, run.report, run.progress)
         else:
-            count = files.check(run.report, run.progress)
+            count = files.check(_schema_in_use(), run.report, run.progress)
     run.finish({"files": count})
 
 
-def _restore(stream: IO[bytes], *, upgrade: bool) -> None:
+def _restore(stream: IO[bytes], source: str, *, upgrade: bool) -> None:
     with _running("The restore") as run:
         from django.core.management import call_command
 
@@ -135,4 +136,23 @@ def _restore(stream: IO[bytes], *, upgrade: bool) -> None:
         if upgrade:
             say("Restored. If what follows is interrupted, `soffit up` finishes it.")
             call_command("migrate", verbosity=0, skip_checks=True)
+        _record("change", f"Restored the installation from {source}.")
     run.finish(counts)
+
+
+def _schema_in_use() -> "Schema":
+    """A timed job with the wrong variables must not seem to succeed."""
+    from soffit.backups.schema import Schema, applied
+
+    if not (schema := Schema(applied())).in_use():
+        raise InputError("This installation is empty. Are SOFFIT_DATA and DATABASE_URL the site's?")
+    return schema
+
+
+def _record(kind: str, text: str) -> None:
+    """In the audit trail, which an earlier release's database may not have."""
+    from assets import audit
+    from soffit.backups.schema import is_up_to_date
+
+    if is_up_to_date():
+        audit.record(audit.Kind(kind), text)

@@ -47,7 +47,7 @@ def restore(content, report=pytest.fail):
 
 
 def problems():
-    files.check((found := []).append, nothing)
+    files.check(Schema(applied()), (found := []).append, nothing)
     return found
 
 
@@ -122,11 +122,7 @@ def test_a_damaged_hostile_or_newer_backup_leaves_nothing_behind(stocked, empty,
     start, photo = content[: end.offset], content.index(before[1][stocked.photo.file.name]) + 900
     empty()
     blank = everything()
-    schema = Schema(applied())  # Made once: it is most of the time that a small restore takes.
-    monkeypatch.setattr(
-        restoring, "Schema", lambda m, *a: schema if m == schema.migrations else Schema(m, *a)
-    )
-    monkeypatch.setattr(Schema, "impose", nothing)
+    monkeypatch.setattr(Schema, "impose", nothing)  # It has nothing to do here, and takes a while to see so.
     for bad, words in [
         (b"", "not a plain tar"),
         (b"PK\3\4" * 500, "not a plain tar"),
