@@ -54,8 +54,8 @@ def storage(url: str) -> dict[str, Any]:
 
 def broker_options(url: str) -> dict[str, Any]:
     """A request must not wait for a broker that is down, so nothing is tried twice."""
-    if not url:
-        return {"connect_args": {"timeout": 20}}
+    if not url:  # The file is opened afresh each time, in case it has been deleted.
+        return {"connect_args": {"timeout": 20}, "pool_recycle": 0, "max_overflow": -1}
     example = "redis://host:6379/0 or amqp://user:password@host/vhost"
     if _split("SOFFIT_BROKER_URL", url, (*REDIS_SCHEMES, "amqp", "amqps"), example).scheme in REDIS_SCHEMES:
         _require_clients("SOFFIT_BROKER_URL", "redis")

@@ -1,13 +1,12 @@
 """The Celery app, on a broker or on a transport that needs no server."""
 
-import sqlite3
-from contextlib import closing
-
 from celery import Celery
 from django.conf import settings
 from kombu.transport.sqlalchemy import Transport
+from kombu.transport.sqlalchemy.models import metadata
+from sqlalchemy import text
 
-Transport.polling_interval = 0.1  # As a transport option, it would reach SQLAlchemy and be refused.
+Transport.polling_interval = 0.2  # As a transport option, it would reach SQLAlchemy and be refused.
 
 app = Celery("soffit")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -22,8 +21,10 @@ def create_queues(names: list[str]) -> None:
             app.amqp.queues[name](connection.default_channel).declare()
 
 
-def prune_delivered_messages() -> None:
-    """The embedded transport hides a delivered message, but never deletes it."""
+def tidy_embedded_queue() -> None:
+    """Its transport hides a delivered message but never deletes it, and makes its tables only at start-up."""
     if settings.QUEUE_FILE:
-        with closing(sqlite3.connect(settings.QUEUE_FILE, timeout=20)) as database, database:
-            database.execute("DELETE FROM kombu_message WHERE NOT visible")
+        with app.connection_for_write() as connection, connection.default_channel.session as session:
+            metadata.create_all(session.bind)
+            session.execute(text("DELETE FROM kombu_message WHERE NOT visible"))
+            session.commit()

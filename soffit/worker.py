@@ -21,7 +21,7 @@ from inspection import jobs
 from inspection.analysing import load_analyser
 from ml.engines import available_cores, require_torch, share_cores
 from soffit import starting
-from soffit.celery import app, prune_delivered_messages
+from soffit.celery import app, tidy_embedded_queue
 from soffit.operations.models import Worker
 from soffit.pool import BYTES_PER_PIXEL, JOB_BYTES, Pool, log_trouble
 
@@ -85,7 +85,7 @@ def _keep_sweeping(me: Worker) -> None:
             for job in jobs.JOBS:
                 if job.queue in me.queues:
                     jobs.sweep(job)
-            prune_delivered_messages()
+            tidy_embedded_queue()
         except Exception as error:  # The database may be restarting. The next sweep does the same work.
             log_trouble("The sweep", error)
         time.sleep(SWEEP_EVERY_S)

@@ -40,6 +40,7 @@ QUEUE_FILE = None if _broker_url else DATA_FOLDER / "queue.sqlite3"
 CELERY_BROKER_URL = _broker_url or f"sqla+sqlite:///{QUEUE_FILE}"
 CELERY_BROKER_TRANSPORT_OPTIONS = addresses.broker_options(_broker_url)
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None  # A worker outlasts any outage.
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = True  # It has none, and warns without this.
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False  # The embedded transport cannot broadcast.
