@@ -5,6 +5,7 @@ from zipfile import ZipFile
 import cv2
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.urls import reverse
@@ -17,6 +18,7 @@ from inspection.models import Analysis, Defect, Finding, Photo, Survey
 from inspection.uploads import add_photo
 from ml.kinds import Kind
 from ml.labels import labelled_in
+from soffit.cli import labels, main
 from tests import labelled
 from tests.access import check_roles, route_names
 from tests.labelled import corners
@@ -130,3 +132,13 @@ def test_every_route_needs_membership(cast, add, as_user):
     for name in route_names("inspection.labelling.urls"):
         row = cast.survey if "survey" in name else cast.portfolio
         check_roles(reverse(name, args=[row.pk, "coco"]), {"get": Role.VIEWER}, vars(cast), as_user)
+
+
+def test_the_command_sends_the_rest_and_fails_if_a_photo_is_lost(cast, add, monkeypatch):
+    monkeypatch.setattr(labels, "start_django", lambda migrate: None)
+    default_storage.delete(add("accepted", name="lost.jpg").file.name)
+    add("accepted")
+    result = CliRunner().invoke(main, ["export-labels", "--format", "labelme", "--portfolio", "county"])
+    assert result.exit_code == 1 and "lost.jpg" in result.stderr
+    names = ZipFile(io.BytesIO(result.stdout_bytes)).namelist()
+    assert [name.rpartition(".")[2] for name in names] == ["jpg", "json", "txt"]
