@@ -20,8 +20,8 @@ def accounts_for(user: Any) -> QuerySet[User]:
 
 
 @transaction.atomic
-def change(account: User, by: Any, **flags: bool) -> None:
-    """Sets `is_active` or `is_superuser`. Deactivating also ends whatever would let the user back in."""
+def change(account: User, by: Any, **flags: bool | str) -> None:
+    """Deactivating also ends the sessions, tokens and invitations that would outlast it."""
     if account == by and not all(flags.values()):
         raise ValidationError("Ask another administrator: this would lock you out.")
     vars(account).update(flags)

@@ -338,6 +338,13 @@ def test_accounts_are_for_the_installations_administrators_and_the_trail_for_adm
         assert answers == [403, 403, 200]
 
 
+def test_no_shared_cache_keeps_a_picture_and_a_browser_keeps_it_for_one_session(upload, inspector):
+    photo = upload()
+    for url in (reverse("picture", args=[photo.pk, "thumbnail"]), reverse("tile", args=[photo.pk, 0, 0, 0])):
+        headers = inspector.get(url).headers
+        assert "private" in headers["Cache-Control"] and "Cookie" in headers["Vary"]
+
+
 def test_only_its_owner_revokes_a_token(cast, as_user):
     Token.issue(cast.viewer)
     url = reverse("revoke-token", args=[Token.objects.get().pk])

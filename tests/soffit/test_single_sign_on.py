@@ -103,10 +103,12 @@ def test_signing_in_through_a_provider(site, provider, subtests):
         provider.faults = {}
         assert (eve.get(Browser(site).leave()).status_code, eve.is_signed_in) == (401, False)
 
-    with subtests.test("A deactivated account stays out"):
+    with subtests.test("A deactivated or disconnected account stays out"):
         provider.claims = {"sub": "1"}
         ana.patch(f"/api/v1/accounts/{accounts()['ana-2']['id']}/", json={"is_active": False})
         assert "deactivated" in Browser(site).sso().text
+        ana.submit(f"/people/{accounts()['ana-2']['id']}/", do="disconnect")
+        assert "No account has that identity" in Browser(site).sso().text
 
 
 def test_without_a_provider_its_library_is_not_loaded(db, as_user):

@@ -17,11 +17,12 @@ from soffit.accounts.forms import RoleForm
 from soffit.accounts.links import password_link
 from soffit.accounts.models import Token
 
-BUTTONS = {
+BUTTONS: dict[str, dict[str, bool | str]] = {
     "deactivate": {"is_active": False},
     "activate": {"is_active": True},
     "promote": {"is_superuser": True},
     "demote": {"is_superuser": False},
+    "disconnect": {"identity": ""},
 }
 
 
