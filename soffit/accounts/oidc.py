@@ -71,7 +71,7 @@ class Adapter(DefaultSocialAccountAdapter):
             audit.record(
                 audit.Kind.FAILED_SIGN_IN, f"Single sign-on of {sociallogin.account.uid}: {error.message}"
             )
-            raise _refusal(request, error.message, 403) from error
+            raise _refusal(request, error.messages[0], 403) from error
         raise ImmediateHttpResponse(redirect(sociallogin.state.get("next") or "map"))
 
     def on_authentication_error(self, request: HttpRequest, provider: Any, **details: Any) -> None:

@@ -65,7 +65,7 @@ def _record_download(visit: Visit, name: str) -> None:
         record(Kind.DOWNLOAD, f"Downloaded {name}.", subject)
         return
     request = visit.request
-    portfolios = list(Portfolio.objects.visible_to(request.user))
+    portfolios: list[Any] = list(Portfolio.objects.visible_to(request.user))
     named = [each for each in portfolios if str(each.pk) == request.GET.get("portfolio")]
     if len(named or portfolios) < 2:
         text = f"Downloaded {name} from {shown(request.get_full_path())}"

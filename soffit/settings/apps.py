@@ -1,6 +1,5 @@
 """The apps, and the layers that each request passes through."""
 
-from soffit.settings.sign_in import *  # noqa: F403
 from soffit.settings.sign_in import OIDC_ISSUER
 
 INSTALLED_APPS = [
