@@ -108,10 +108,10 @@ def make_photos(folder: Path, count: int) -> list[Path]:
     photos.insert(5, folder / FATAL_NAME)
     for seed, photo in enumerate(photos):
         chance = np.random.default_rng(seed)
-        width = faults.FATAL_WIDTH_PX if photo.name == FATAL_NAME else 416
-        path = synthetic.crack_path(chance, (30, 40), (width - 30, 280), 0.18, 0)
-        crack = synthetic.coverage((320, width), path, 3.0)
-        photo.write_bytes(to_jpeg(synthetic.darken(synthetic.concrete(chance, 320, width), crack), 95))
+        width = faults.FATAL_WIDTH_PX if photo.name == FATAL_NAME else 256
+        path = synthetic.crack_path(chance, (30, 40), (width - 30, 200), 0.18, 0)
+        wall = synthetic.concrete(chance, 240, width) // 3 + 105  # Smooth, so that comparing them is quick.
+        photo.write_bytes(to_jpeg(synthetic.darken(wall, synthetic.coverage(wall.shape[:2], path, 3.0)), 95))
     return photos
 
 
