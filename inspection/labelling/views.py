@@ -6,7 +6,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
@@ -34,6 +34,7 @@ class SurveyLabelsView(FileView):
     scope: ClassVar[Scope] = Survey
 
     @extend_schema(
+        operation_id="surveys_labels_retrieve",
         parameters=[OpenApiParameter("tool", str, OpenApiParameter.PATH, enum=exporting.FORMATS)],
         responses={(200, "application/zip"): OpenApiTypes.BINARY},
     )
@@ -44,5 +45,6 @@ class SurveyLabelsView(FileView):
         return exporting.download(self.scope.objects.get_for(request.user, pk), tool)
 
 
+@extend_schema_view(get=extend_schema(operation_id="portfolios_labels_retrieve"))
 class PortfolioLabelsView(SurveyLabelsView):
     scope = Portfolio

@@ -35,15 +35,18 @@ class Frame:
     def turn_points(self, points: Points) -> Points:
         swap, rows, columns = self._steps
         points = points[:, ::-1] if swap else points
-        return np.where(np.array([columns, rows]) < 0, np.array(self.upright.size) - 1 - points, points)
+        return np.where([columns, rows], np.array(self.upright.size) - 1 - points, points)
 
     def turn_plane(self, plane: Plane) -> Plane:
         swap, rows, columns = self._steps
-        return np.ascontiguousarray((plane.T if swap else plane)[::rows, ::columns])
+        return np.ascontiguousarray(
+            (plane.T if swap else plane)[:: -1 if rows else 1, :: -1 if columns else 1]
+        )
 
     @property
-    def _steps(self) -> tuple[bool, int, int]:
-        return _UPRIGHT.get(self.orientation, (False, 1, 1))
+    def _steps(self) -> tuple[bool, bool, bool]:
+        """Whether to swap the axes, and then to reverse the rows and the columns."""
+        return _UPRIGHT.get(self.orientation, (False, False, False))
 
 
 def frames_of(sheets: list[Sheet], stored: list[Frame]) -> list[Frame]:
