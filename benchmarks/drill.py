@@ -75,7 +75,7 @@ class People:
 
     def review(self, until: threading.Event) -> None:
         chance = random.Random(0)
-        while not until.wait(1.5):
+        while not until.wait(3):
             if findings := self.ask("GET", "findings/?survey=1")["results"]:
                 pk, text = chance.choice(findings)["id"], f"Note {len(self.comments)}"
                 self._edit(pk, action="comment", text=text)
@@ -89,11 +89,15 @@ class People:
         self.ask("POST", "edits/", json=edit | {"key": key, "findings": [{"id": pk}]})
         self.edits.append(key)
 
-    def wait_for_a_busy_worker(self) -> None:
-        for _ in range(60):
-            if any(queue["running"] for queue in self.ask("GET", "status/")["queues"]):
-                return
-            time.sleep(0.2)
+    def analysed(self) -> int:
+        return self.ask("GET", "surveys/1/")["progress"]["analysed"]
+
+    def wait_for_a_busy_worker(self, analysed_before: int) -> None:
+        """One that has recovered from the last fault, and is at work again."""
+        gives_up_at = time.monotonic() + PATIENCE_S
+        while self.analysed() <= analysed_before:
+            assert time.monotonic() < gives_up_at, "No worker has recovered."
+            time.sleep(0.5)
 
     def wait_for_the_end(self) -> None:
         gives_up_at = time.monotonic() + PATIENCE_S
@@ -127,10 +131,11 @@ def drill(target: faults.Target, people: People, photos: list[Path]) -> Counter[
     with ThreadPoolExecutor() as threads:
         helpers = [threads.submit(keep_running), threads.submit(people.review, reviewed := threading.Event())]
         try:
+            people.upload(photos[:1])
             for start, name in zip(range(1, len(photos), PHOTOS_A_FAULT), cycle(target.faults)):
-                people.upload(photos[len(people.uploaded) : start + 3])
-                rest = threads.submit(people.upload, photos[start + 3 : start + PHOTOS_A_FAULT])
-                people.wait_for_a_busy_worker()
+                before = people.analysed()
+                rest = threads.submit(people.upload, photos[start : start + PHOTOS_A_FAULT])
+                people.wait_for_a_busy_worker(before)
                 print(f"{len(people.uploaded)} photos: {name}", file=sys.stderr)
                 target.faults[name]()
                 injected[name] += 1
