@@ -70,7 +70,7 @@ def remove(survey: Survey, ids: list[int] | None, user: Any) -> Assigned:
         if FindingState.objects.filter(photo__in=rows, override__isnull=False).exists():
             survey.require(user, Role.ENGINEER)
         if photos := list(rows):
-            rows.update(archived_at=timezone.now())
+            rows.update(archived_at=timezone.now(), is_rated=False)
             log(survey, user, f"Removed {_name(photos)}.", photos[0] if len(photos) == 1 else None)
     return Assigned(len(photos), 0)
 
@@ -79,7 +79,7 @@ def _chosen(survey: Survey, ids: list[int] | None) -> QuerySet[Photo]:
     rows = Photo.objects.filter(survey=survey, archived_at=None)
     if ids is None:
         return rows
-    if missing := sorted(set(ids) - set(rows.values_list("pk", flat=True))):
+    if missing := sorted(set(ids) - set(rows.filter(pk__in=ids).values_list("pk", flat=True))):
         raise ValidationError({"photos": f"Photo {missing[0]} is not in this survey, or has been removed."})
     return rows.filter(pk__in=ids)
 

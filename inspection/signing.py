@@ -1,5 +1,7 @@
 """A survey's way from draft, through review, to an engineer's signature, and on to a new revision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +10,14 @@ from django.utils import timezone
 
 from assets.access import Role
 from inspection.history import log, require_open
-from inspection.models import Observation, Photo, Quantities, Signature, State, Survey
+from inspection.models import Observation, Pair, Photo, Quantities, Signature, State, Survey
 from inspection.rating.kept import kept_in
 from inspection.rating.photos import expire
 from inspection.rating.rules import rules_of
 from inspection.reports.content import digest, report_content, signed
 from inspection.reports.records import present_records
 from inspection.reports.survey_report import held, queue
-from inspection.summary import summary_of
+from inspection.summary import locked, summary_of
 from inspection.tracking.examining import due
 from ml.errors import InputError
 
@@ -36,10 +38,17 @@ class Proof:
         return digest(self.content)
 
 
+@contextmanager
+def _moving(survey: Survey) -> Iterator[Survey]:
+    """Between draft and review, which changes nothing that the survey shows."""
+    with locked(survey.structure_id):
+        require_open(survey)
+        yield Survey.objects.get(pk=survey.pk)
+
+
 def submit(survey: Survey, user: Any) -> None:
     survey.require(user, Role.INSPECTOR)
-    with held(survey) as survey:
-        require_open(survey)
+    with _moving(survey) as survey:
         if survey.stage == Survey.Stage.DRAFT:
             _move(survey, Survey.Stage.IN_REVIEW, submitted_by=user)
             log(survey, user, "Sent the survey for review.")
@@ -47,8 +56,7 @@ def submit(survey: Survey, user: Any) -> None:
 
 def send_back(survey: Survey, user: Any, reason: str = "") -> None:
     survey.require(user, Role.INSPECTOR)
-    with held(survey) as survey:
-        require_open(survey)
+    with _moving(survey) as survey:
         if survey.stage == Survey.Stage.IN_REVIEW:
             _move(survey, Survey.Stage.DRAFT, submitted_by=None)
             log(survey, user, "Returned the survey to draft" + (f": {reason}" if reason else "."))
@@ -80,8 +88,9 @@ def obstacles(survey: Survey) -> list[str]:
 def _being_compared(survey: Survey) -> set[int]:
     photos = Photo.objects.live().filter(survey=survey, analysis__state=State.DONE)
     unmatched = set(photos.exclude(matching=Photo.Matching.DONE).values_list("pk", flat=True))
-    paired = (photo for pair in due(survey.structure_id) for photo in (pair.first, pair.second))
-    return unmatched | {photo.pk for photo in paired if photo.survey_id == survey.pk}
+    pairs = Pair.objects.only("first", "second").in_bulk(due(survey.structure_id)).values()
+    paired = {pk for pair in pairs for pk in (pair.first_id, pair.second_id)}
+    return unmatched | paired & {*survey.photos.values_list("pk", flat=True)}
 
 
 def proof_of(survey: Survey) -> Proof:

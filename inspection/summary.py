@@ -1,6 +1,6 @@
 """What surveys showed, in counts and in words. Pages, the map and the report all say it from here."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,36 +8,37 @@ from datetime import date, datetime
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, Count, Exists, F, Max, Min, OuterRef, Q, When
-from django.db.models.functions import Coalesce
+from django.db.models import Case, Count, Exists, Max, Min, OuterRef, Q, Sum, When
 from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
-from assets.models import ConditionSummary, FindingCount, Status, Structure, Units
+from assets.models import ConditionSummary, FindingCount, Portfolio, Status, Structure, Units
 from assets.models.conditions import year_bit
 from assets.units import show_width
 from inspection.models import (
     Analysis,
     Change,
-    Finding,
     FindingState,
+    Matching,
     Observation,
     Photo,
     Quantities,
     RejectedFile,
     State,
     Survey,
-    Verdict,
+    Totals,
     Video,
 )
 from inspection.models.jobs import LOST_AFTER
 from inspection.nudging import ask_for_matching
 from inspection.rating.kept import is_mended, kept_in
-from inspection.rating.photos import rate_photos
-from inspection.rating.rules import Rules, rules_of_structure
+from inspection.rating.photos import assumed_material, expire, out_of_date, rate_photos
+from inspection.rating.rules import rules_of_structure
 from inspection.rating.structures import assess, current_surveys, inspected_on
 from inspection.rebar.evidence import losses_now, worst_of
 
+LARGE = 2000  # Photos and findings of one structure.
+BUSY = 5  # Its photos that are queued.
 _NOUNS = {
     "crack": "crack{s}",
     "corrosion": "patch{es} of corrosion",
@@ -166,21 +167,7 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
         summary.videos_waiting += video.is_waiting
         summary.videos_unread += not video.is_waiting
         summary.stalled |= video.is_waiting and _is_stalled(video.created_at)
-    findings = Finding.objects.standing().filter(photo__survey__in=groups).order_by()
-    for row in findings.values("kind", survey=F("photo__survey")).annotate(
-        count=Count("pk"),
-        defects=Count("defect", distinct=True),
-        unreviewed=Count("pk", filter=Q(verdict=Verdict.UNREVIEWED)),
-        without_mm=Count("pk", filter=Q(kind="crack", max_width_mm=None, gauge_mm=None)),
-        widest=Max(Coalesce("gauge_mm", "max_width_mm")),
-    ):
-        summary = summaries[groups[row["survey"]]]
-        summary.kinds[row["kind"]] += row["defects"]
-        summary.findings += row["count"]
-        summary.unreviewed += row["unreviewed"]
-        summary.cracks_without_mm += row["without_mm"]
-        if row["widest"] is not None:
-            summary.max_width_mm = max(row["widest"], summary.max_width_mm or 0)
+    _add_findings(summaries, groups)
     for entered in Quantities.objects.filter(Quantities.ANY, survey__in=groups):
         summary = summaries[groups[entered.survey_id]]
         summary.entered, summary.worst_entered = (
@@ -201,6 +188,22 @@ def summarise(groups: dict[int, int]) -> dict[int, Summary]:
     for survey in RejectedFile.objects.filter(survey__in=groups).values_list("survey", flat=True):
         summaries[groups[survey]].rejected_files += 1
     return summaries
+
+
+def _add_findings(summaries: dict[int, Summary], groups: dict[int, int]) -> None:
+    defects: dict[tuple[int, str], set[int]] = defaultdict(set)
+    blocks = Totals.objects.filter(survey__in=Survey.objects.live().filter(pk__in=groups))
+    for survey, kinds in blocks.values_list("survey", "kinds"):
+        summary = summaries[groups[survey]]
+        for row in kinds:
+            defects[survey, row["kind"]].update(row["defects"])
+            summary.findings += row["count"]
+            summary.unreviewed += row["unreviewed"]
+            summary.cracks_without_mm += row["without_mm"]
+            if row["widest"] is not None:
+                summary.max_width_mm = max(row["widest"], summary.max_width_mm or 0)
+    for (survey, kind), ids in sorted(defects.items()):
+        summaries[groups[survey]].kinds[kind] += len(ids)
 
 
 def _is_stalled(waiting_since: datetime | None) -> bool:
@@ -225,20 +228,49 @@ def locked(structure_id: int) -> Iterator[None]:
 
 @contextmanager
 def changing(structure_id: int, *, rematch: bool = True) -> Iterator[None]:
-    """Wraps every change to what a structure's surveys show: one at a time, with the map kept true."""
+    """Wraps every change to what a structure's surveys show: one at a time, with states and totals kept true.
+
+    So is the map. But for a large or busy structure that is left to a worker, once for many changes.
+    """
     with locked(structure_id):
         yield
-        rules = rules_of_structure(structure_id)
-        rate_photos(structure_id, rules)
-        _write_condition(structure_id, rules)
+        rate_photos(structure_id)
         if rematch:
             ask_for_matching(structure_id)
+        ahead = Case(When(date__gt=timezone.localdate(), then="date"))
+        Survey.objects.filter(structure=structure_id).update(refresh_on=ahead)
+        job = Matching.objects.filter(structure=structure_id)
+        if not (_is_large_or_busy(structure_id) and job.update(is_summary_due=True)):
+            _store(structure_id, *_condition(structure_id))
+
+
+def _is_large_or_busy(structure_id: int) -> bool:
+    blocks = Totals.objects.filter(survey__structure=structure_id)
+    waiting = Analysis.objects.filter(state=State.QUEUED, photo__survey__structure=structure_id)
+    return blocks.aggregate(size=Sum("size", default=0))["size"] > LARGE or waiting[BUSY:].exists()
 
 
 def refresh(structure_id: int) -> None:
     """After a change that was made outside `changing`."""
     with changing(structure_id):
-        pass
+        expire(photo__in=out_of_date().filter(survey__structure=structure_id))
+        assumed = Structure.objects.filter(pk=structure_id).values(assumed=assumed_material(""))
+        Matching.objects.filter(structure=structure_id).update(material=assumed)
+
+
+def write_due_summary(structure_id: int) -> None:
+    """It is worked out with no lock held. If a change comes meanwhile, it stays due."""
+    due = Matching.objects.filter(structure=structure_id, is_summary_due=True)
+    if (revision := due.values_list("structure__revision", flat=True).first()) is None:
+        return
+    condition = _condition(structure_id)
+    with transaction.atomic():
+        structure = Structure.objects.filter(pk=structure_id)
+        Portfolio.next_revision(structure.values_list("portfolio", flat=True).get())  # For its lock.
+        is_latest = structure.filter(revision=revision).exists()
+        Matching.objects.filter(structure=structure_id).update(is_summary_due=not is_latest)
+        structure.change()
+        _store(structure_id, *condition)
 
 
 def latest_surveys(structure_id: int) -> list[Survey]:
@@ -251,24 +283,21 @@ def latest_surveys(structure_id: int) -> list[Survey]:
     return [survey for survey in surveys if survey.date >= last_day]
 
 
-def _write_condition(structure_id: int, rules: Rules) -> None:
-    ahead = Case(When(date__gt=timezone.localdate(), then="date"))
-    Survey.objects.filter(structure=structure_id).update(refresh_on=ahead)
+def _condition(structure_id: int) -> tuple[ConditionSummary | None, list[FindingCount]]:
     surveys, current = latest_surveys(structure_id), current_surveys(structure_id)
-    _write_counts(structure_id, current)
-    loss = worst_of(losses_now(structure_id))
+    counts, losses = _counts(structure_id, current), losses_now(structure_id)
+    loss = worst_of(losses)
     seen_on = [survey.date for survey in surveys or current] + ([loss.day] if loss else [])
     if not seen_on:
-        ConditionSummary.objects.filter(structure=structure_id).delete()
-        return
+        return None, counts
     summary = summarise({survey.pk: 0 for survey in surveys or current}).get(0, Summary())
-    assessment = assess(structure_id, current, rules, carry=True)
+    assessment = assess(structure_id, current, rules_of_structure(structure_id), carry=True, losses=losses)
     sentences = [summary.description] if surveys or current else []
     if loss:
         sentences.append(f"Worst loss of rebar section: {loss.worst_percent:.1f}%.")
     growth = Change.objects.live().filter(Change.GROWTH, survey__structure=structure_id).order_by()
     days = growth.values_list("survey__date", flat=True).distinct()
-    ConditionSummary(
+    return ConditionSummary(
         structure_id=structure_id,
         status=Status.DEFECTS if loss else summary.status,
         surveyed_on=seen_on[0],
@@ -278,20 +307,28 @@ def _write_condition(structure_id: int, rules: Rules) -> None:
         suggested=assessment.condition,
         worst_state=assessment.worst_state,
         inspected_on=inspected_on(current),
-        grown=growth.filter(survey__in=current).values("defect").distinct().count(),
+        grown=growth.filter(survey__in=current).values("defect").distinct().count() if days else 0,
         growth_years=sum({year_bit(day.year) for day in days}),
-    ).save()
+    ), counts
 
 
-def _write_counts(structure_id: int, surveys: list[Survey]) -> None:
+def _counts(structure_id: int, surveys: list[Survey]) -> list[FindingCount]:
     states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
     states = states.exclude(is_mended(surveys)) if len(surveys) > 1 else states
     worst = states.values_list("kind", "finding__defect").annotate(Max("state"))
     counts = Counter((kind, state or 0) for kind, _, state in worst)
     unseen = sorted((each for each in kept_in(surveys) if each.is_whole), key=lambda each: each.state or 0)
     counts.update({each.defect_id: (each.kind, each.state or 0) for each in unseen}.values())
-    FindingCount.objects.filter(structure=structure_id).delete()
-    FindingCount.objects.bulk_create(
+    return [
         FindingCount(structure_id=structure_id, kind=kind, state=state, count=count)
         for (kind, state), count in counts.items()
-    )
+    ]
+
+
+def _store(structure_id: int, summary: ConditionSummary | None, counts: list[FindingCount]) -> None:
+    if summary:
+        summary.save()
+    else:
+        ConditionSummary.objects.filter(structure=structure_id).delete()
+    FindingCount.objects.filter(structure=structure_id).delete()
+    FindingCount.objects.bulk_create(counts)

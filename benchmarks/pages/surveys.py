@@ -15,6 +15,7 @@ from benchmarks.pages.copying import copy
 from benchmarks.pages.sizes import DENSE, FINDINGS_EACH, FOLLOWED, SURVEYED, SURVEYS, Size
 from inspection.models import Finding, Matching, Pair, Photo, State, Survey
 from inspection.rating.photos import expire
+from inspection.rating.totals import add_up
 from inspection.rating.upkeep import catch_up
 from inspection.review.reanalysis import merge_in
 from inspection.summary import changing
@@ -56,7 +57,11 @@ def fill_others(rng: Generator, user: Any, size: Size) -> None:
     first, photos = DENSE + 1, 100
     _follow(_survey(rng, user, first, photos), 2)
     paths = dict.fromkeys(("Survey", "Defect", "Matching"), "structure")
-    paths |= {"Change": "survey__structure", "Pair": "first__survey__structure"}
+    paths |= {
+        "Change": "survey__structure",
+        "Totals": "survey__structure",
+        "Pair": "first__survey__structure",
+    }
     rows = _rows(_OF_PHOTO, Photo.objects.filter(survey__structure=first)) + _rows(paths, [first])
     rows += _rows(
         dict.fromkeys(("Element", "FindingCount", "ConditionSummary"), "structure"), [first], "assets"
@@ -137,8 +142,9 @@ def _follow(first: Survey, years: int) -> None:
             pairs.append(Pair(first_id=one, second_id=other, links=links, evidence=seen))
     Pair.objects.bulk_create(pairs, batch_size=500)
     with changing(structure_id):
-        for pair, digest in due(structure_id).items():
-            Pair.objects.filter(pk=pair.pk).update(stage=Pair.Stage.ALIGNED, examined=digest)
+        add_up(Photo.objects.filter(survey__structure=structure_id))
+        for pk, digest in due(structure_id).items():
+            Pair.objects.filter(pk=pk).update(stage=Pair.Stage.ALIGNED, examined=digest)
     finish_work(structure_id)
 
 

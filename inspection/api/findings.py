@@ -10,7 +10,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from assets.access import Role
-from assets.rest import IdFilter, ScopedViewSet
+from assets.rest import IdFilter
+from inspection.api.paging import LongViewSet
 from inspection.api.ratings import FindingStateSerializer, OverrideSerializer
 from inspection.models import Decision, Finding, Verdict
 from inspection.models.findings import GEOMETRY, KINDS
@@ -82,11 +83,12 @@ class FindingFilter(filters.FilterSet):
         return findings.filter(rated__isnull=False, rated__state=int(state) or None)
 
 
-class FindingViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Finding]):
+class FindingViewSet(LongViewSet, viewsets.ReadOnlyModelViewSet[Finding]):
     """Lists leave out the outline and centre lines; a single finding has them."""
 
     queryset = Finding.objects.for_lists()
     filterset_class = FindingFilter
+    broad_filters = ("kind", "verdict", "state")
 
     def get_serializer_class(self) -> type[FindingSerializer]:
         return FindingWithGeometrySerializer if self.action == "retrieve" else FindingSerializer

@@ -13,9 +13,10 @@ from rest_framework.response import Response
 
 from assets.models import Element
 from assets.numbers import NumberField
-from assets.rest import IdFilter, Parent, ScopedViewSet, ShortList, once_per_page
+from assets.rest import IdFilter, Parent, ShortList, once_per_page
 from assets.units import parse_length
 from inspection import assigning, changes
+from inspection.api.paging import LongViewSet
 from inspection.api.surveys import OptionalBoolean
 from inspection.models import Calibration, Photo, State, Survey
 from inspection.uploads import add_photo
@@ -172,7 +173,7 @@ class PhotoFilter(filters.FilterSet):
 
 
 class PhotoViewSet(
-    ScopedViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Photo]
+    LongViewSet, mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Photo]
 ):
     queryset = Photo.objects.select_related("analysis", "calibration").order_by("pk")
     serializer_class = PhotoSerializer

@@ -14,7 +14,8 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from assets.access import Role
-from assets.rest import MAX_ID, IdFilter, Parent, ScopedViewSet, ShortList, once_per_page
+from assets.rest import MAX_ID, IdFilter, Parent, ShortList, once_per_page
+from inspection.api.paging import LongViewSet
 from inspection.models import Change, ChangeStatus, Defect, Finding, Pair, Photo, Survey
 from inspection.models.findings import KINDS
 from inspection.tracking import deciding
@@ -64,12 +65,13 @@ class ChangeFilter(filters.FilterSet):
     needs_confirming = filters.BooleanFilter()
 
 
-class ChangeViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Change]):
+class ChangeViewSet(LongViewSet, viewsets.ReadOnlyModelViewSet[Change]):
     """What each survey showed of each defect, against an earlier survey. Pixels are the earlier photo's."""
 
     queryset = Change.objects.select_related("defect", "survey", "ruling__made_by")
     serializer_class = ChangeSerializer
     filterset_class = ChangeFilter
+    broad_filters = ("status", "needs_confirming")
 
 
 class RulingSerializer(serializers.Serializer[Any]):
@@ -110,7 +112,13 @@ def _standing_findings(defects: Iterable[Defect]) -> dict[int, list[int]]:
 
 def _changes_of(defects: Iterable[Defect]) -> dict[int, list[Change]]:
     changes = defaultdict(list)
-    for change in ChangeViewSet.queryset.live().filter(defect__in=defects).order_by("survey__date", "survey"):
+    # Fetched apart, each defect and survey is built once and not for each of its changes.
+    rows = (
+        Change.objects.live()
+        .filter(defect__in=defects)
+        .prefetch_related("defect", "survey", "ruling__made_by")
+    )
+    for change in rows.defer("kept").order_by("survey__date", "survey"):
         changes[change.defect_id].append(change)
     return changes
 
@@ -176,19 +184,20 @@ class DefectFilter(filters.FilterSet):
         return defects.alias(status=Subquery(latest.values("status")[:1])).filter(status=status)
 
 
-class DefectViewSet(ScopedViewSet, viewsets.ReadOnlyModelViewSet[Defect]):
+class DefectViewSet(LongViewSet, viewsets.ReadOnlyModelViewSet[Defect]):
     """The list has each defect with a finding that stands once, under its present label."""
 
     queryset = Defect.objects.all()
     filterset_class = DefectFilter
+    broad_filters = ("kind", "status")
 
     def get_serializer_class(self) -> type[DefectSerializer]:
         return DefectWithHistorySerializer if self.action == "retrieve" else DefectSerializer
 
-    def get_queryset(self) -> QuerySet[Any]:
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         stands = Q(Exists(Finding.objects.standing().filter(defect=OuterRef("pk"))))
         merged = Q(merged_into__isnull=False)
-        return super().get_queryset().filter(stands & ~merged if self.action == "list" else stands | merged)
+        return rows.filter(stands & ~merged if self.action == "list" else stands | merged)
 
 
 class LinkSerializer(serializers.Serializer[Any]):
@@ -237,12 +246,13 @@ class PairFilter(filters.FilterSet):
         return pairs.filter(Pair.of(pk))
 
 
-class PairViewSet(ScopedViewSet, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Pair]):
+class PairViewSet(LongViewSet, mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Pair]):
     """Deleting a pair says that its photos show different places, and they are not paired again."""
 
     queryset = Pair.objects.select_related("made_by").defer(*Pair.LARGE)
     serializer_class = PairSerializer
     filterset_class = PairFilter
+    broad_filters = ("stage",)
 
     @extend_schema(request=PairingSerializer, responses={202: PairSerializer})
     def create(self, request: Request) -> Response:

@@ -14,6 +14,7 @@ from inspection.models.ratings import (
 from inspection.models.reviews import Comment, Edit, Event, Observation
 from inspection.models.signatures import Signature
 from inspection.models.surveys import RejectedFile, Survey
+from inspection.models.totals import Totals
 from inspection.models.tracking import Change, ChangeStatus, Kinship, Matching, Pair, Ruling
 from inspection.models.videos import Track, Video
 
@@ -49,6 +50,7 @@ __all__ = [
     "Signature",
     "State",
     "Survey",
+    "Totals",
     "Track",
     "Verdict",
     "Video",

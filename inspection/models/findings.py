@@ -31,11 +31,16 @@ class Defect(Scoped):
         "self", models.PROTECT, null=True, related_name="+", help_text="What it joined, or proved to be."
     )
 
+    is_due = models.BooleanField(default=False, help_text="To be settled again.")
+
     portfolio_path, archive_paths = through("structure", Structure)
 
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["structure", "kind", "number"], name="one_label")]
+        indexes = [
+            models.Index(fields=["structure", "id"], condition=models.Q(is_due=True), name="defects_due")
+        ]
 
     def __str__(self) -> str:
         return self.label
@@ -144,8 +149,17 @@ class Finding(Scoped):
 
     class Meta:
         ordering = ["pk"]
-        # A survey's totals come from this alone, without reading rows that hold geometry.
-        indexes = [models.Index(fields=["photo", "kind", "verdict", "max_width_mm"], name="finding_totals")]
+        indexes = [
+            # A survey's findings are counted and sorted from this alone, without the rows that hold geometry.
+            models.Index(
+                fields=[
+                    *("photo", "id", "archived_at", "verdict", "kind", "defect", "confidence"),
+                    *("gauge_mm", "max_width_mm", "max_width_px", "area_mm2", "area_px"),
+                ],
+                name="finding_sizes",
+            ),
+            models.Index(fields=["gauge_mm"], condition=models.Q(gauge_mm__isnull=False), name="gauged"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.defect} in {self.photo}"

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.urls import reverse
@@ -45,6 +47,8 @@ class Photo(Scoped):
         choices=Matching, default=Matching.NEW, db_index=True, help_text="With the structure's other photos."
     )
     was_matched = models.BooleanField(default=False)
+    settled = models.CharField(max_length=24, blank=True, help_text="A digest of what its defects rest on.")
+    is_rated = models.BooleanField(default=False, help_text="Its states and totals are up to date.")
     uploaded_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True)
     uploaded_at = models.DateTimeField(auto_now_add=True)
     archived_at = models.DateTimeField(null=True)
@@ -54,9 +58,19 @@ class Photo(Scoped):
     class Meta:
         ordering = ["name", "pk"]
         constraints = [models.UniqueConstraint(fields=["survey", "sha256"], name="once_per_survey")]
+        indexes = [
+            models.Index(fields=["survey", "name", "id"], name="photos_in_order"),
+            models.Index(fields=["survey"], condition=models.Q(is_rated=False), name="photos_to_rate"),
+        ]
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, **options: Any) -> None:
+        self.is_rated = False
+        if options.get("update_fields") is not None:
+            options["update_fields"] = [*options["update_fields"], "is_rated"]
+        super().save(**options)
 
     def get_absolute_url(self) -> str:
         return reverse("photo", args=[self.pk])

@@ -129,7 +129,7 @@ class PhotoState(models.Model):
     """Derived: what a photo adds to its element's rating."""
 
     photo = models.OneToOneField(Photo, models.CASCADE, primary_key=True, related_name="rated")
-    material = models.CharField(max_length=30, blank=True, help_text="Rated as. Blank: rate it again.")
+    material = models.CharField(max_length=30, blank=True, help_text="Rated as.")
     doubt = models.CharField(max_length=20, choices=Doubt, blank=True)
     extents = models.JSONField(help_text="For m2 and m, how much its findings cover in each state.")
     extents_of = models.JSONField(help_text="What those were worked out from, which is slow.")

@@ -20,7 +20,9 @@ class Matching(Job):
 
     structure = models.OneToOneField(Structure, models.CASCADE, related_name="+")
     is_overtaken = models.BooleanField(default=False, help_text="Something changed while it ran.")
-    settled = models.CharField(max_length=64, blank=True, help_text="A digest of what was last worked from.")
+    settled = models.CharField(max_length=64, blank=True, help_text="A digest of the surveys and rules.")
+    material = models.CharField(max_length=30, blank=True, help_text="Assumed for photos with no element.")
+    is_summary_due = models.BooleanField(default=False, help_text="Left for a worker to write.")
     announced = models.JSONField(default=list, help_text="Survey and defect ids of the growth already told.")
 
     portfolio_path, archive_paths = through("structure", Structure)
@@ -146,6 +148,7 @@ class Change(Scoped):
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["survey", "defect"], name="changed_once")]
+        indexes = [models.Index(fields=["survey", "status", "needs_confirming"], name="change_tallies")]
 
     def __str__(self) -> str:
         return f"{self.defect} in {self.survey}"

@@ -1,18 +1,18 @@
 """Each element's suggested state on some surveys, from its findings, photos and entered quantities."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, Q
-from django.db.models.functions import Coalesce
 from django.template.defaultfilters import pluralize
 
 from assets.models import Element
-from inspection.models import Doubt, FindingState, Observation, Photo, Quantities, Signature, Survey
+from inspection.models import Change, Doubt, FindingState, Observation, Quantities, Signature, Survey
 from inspection.rating.kept import Kept, count_defects, is_mended, kept_in
 from inspection.rating.standards import Rule
+from inspection.rating.totals import count_states, totals_of
 from inspection.rating.wording import label
 from inspection.rebar.evidence import Loss
 
@@ -150,6 +150,15 @@ def percent(share: float) -> str:
     return "over 99.9%" if 0.999 < share < 1 else f"{round(100 * share, 1):g}%"
 
 
+def _states(surveys: list[Survey], later: list[Survey] | None) -> Iterable[Any]:
+    """The stored totals serve, unless a repair takes some findings out of them."""
+    menders = [*surveys, *(later or ())]
+    if menders[1:] and Change.objects.filter(Change.MENDED, survey__in=menders).exists():
+        states = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
+        return [row for _, *row in count_states(states.exclude(is_mended(menders)))]
+    return totals_of(surveys, "states")
+
+
 def gather(
     structure_id: int,
     surveys: list[Survey],
@@ -164,19 +173,16 @@ def gather(
     elements = Element.objects.filter(structure=structure_id) if signed is None else signed.elements
     evidence: dict[int | None, Evidence] = {element.pk: Evidence(element, rule) for element in elements}
     loose = Evidence(None, rule)
-    photos: Any = Photo.objects.filter(survey__in=surveys, archived_at=None, is_overview=False).order_by()
-    for element_id, doubt, count in photos.values_list("element", "rated__doubt").annotate(Count("pk")):
-        evidence.get(element_id, loose).photos[Doubt.UNANALYSED if doubt is None else doubt] += count
-    states: Any = FindingState.objects.filter(photo__survey__in=surveys, photo__archived_at=None)
-    states = states.exclude(is_mended([*surveys, *(later or ())])) if later or surveys[1:] else states
-    for row in states.values("state", element=F("photo__element")).annotate(
-        count=Count("pk"),
-        example=Coalesce(Min("pk", filter=Q(best=F("state"))), Min("pk")),
-        certain=Max(Coalesce("override__state", "best")),
-    ):
-        each, state = evidence.get(row["element"], loose), row["state"] or 0
-        each.findings[state], each.examples[state] = row["count"], row["example"]
-        each.certain = max(each.certain, row["certain"] or 0)
+    for element_id, doubt, count in totals_of(surveys, "doubts"):
+        evidence.get(element_id, loose).photos[doubt] += count
+    firsts: dict[tuple[int | None, int], list[tuple[bool, int]]] = defaultdict(list)
+    for element_id, state, count, certain, sure, first in _states(surveys, later):
+        each, state = evidence.get(element_id, loose), state or 0
+        each.findings[state] += count
+        each.certain = max(each.certain, certain or 0)
+        firsts[element_id, state].append((not sure, sure or first))
+    for (element_id, state), candidates in firsts.items():
+        evidence.get(element_id, loose).examples[state] = min(candidates)[1]
     entered = Quantities.objects.filter(Quantities.ANY, survey__in=surveys, element__in=list(evidence))
     for row in sorted(entered, key=lambda row: (row.worst, row.worst_share)):
         evidence[row.element_id].entered = row  # Of several surveys' rows, the worst comes last.

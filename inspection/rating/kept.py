@@ -29,6 +29,8 @@ def kept_in(surveys: list[Survey], later: list[Survey] | None = None) -> list[Ke
     """
     changes = Change.objects.filter(survey__in=surveys).order_by("survey__date", "survey")
     rows = changes.exclude(_mended(later, "", "survey__date")) if later else changes
+    if len(surveys) == 1:  # Of several, a later one's empty list counts.
+        rows = rows.exclude(kept=[])
     latest = dict(rows.values_list("defect", "kept"))
     if not any(latest.values()):
         return []

@@ -20,40 +20,63 @@ from inspection.models import (
 from inspection.models.findings import GEOMETRY
 from inspection.rating import geometry
 from inspection.rating.findings import Scene, suggest
-from inspection.rating.rules import Rules
+from inspection.rating.rules import Rules, rules_of_structure
+from inspection.rating.totals import add_up
 
 BATCH = 200  # Photos in one query.
 
-_MATERIAL = Coalesce(
-    "element__material",
-    NullIf("survey__structure__material", Value("")),
-    Case(
-        When(survey__structure__kind=StructureKind.ROAD, then=Value(Material.ASPHALT.value)),
-        default=Value(Material.REINFORCED_CONCRETE.value),
-    ),
-)
+
+def assumed_material(structure: str) -> Coalesce:
+    """For photos with no element, given the path to their structure, with its `__`."""
+    is_road = When(**{f"{structure}kind": StructureKind.ROAD}, then=Value(Material.ASPHALT.value))
+    return Coalesce(
+        NullIf(f"{structure}material", Value("")),
+        Case(is_road, default=Value(Material.REINFORCED_CONCRETE.value)),
+    )
+
+
+_MATERIAL = Coalesce("element__material", assumed_material("survey__structure__"))
 
 
 def expire(**photos: object) -> None:
-    """Have these photos rated again. A change of material needs no call: `out_of_date` sees it."""
-    PhotoState.objects.filter(**photos).exclude(photo__survey__stage=Survey.Stage.SIGNED).update(material="")
+    """Have these photos rated again. Saving one does that too, and `refresh` sees a change of material."""
+    rated = PhotoState.objects.filter(**photos).values("pk")
+    _unsigned().filter(pk__in=rated).update(is_rated=False)
+
+
+def _unsigned() -> QuerySet[Photo]:
+    """Those of a signed survey keep the states that were signed."""
+    return Photo.objects.exclude(survey__stage=Survey.Stage.SIGNED)
+
+
+def unrated() -> QuerySet[Photo]:
+    return _unsigned().filter(is_rated=False)
 
 
 def out_of_date() -> QuerySet[Photo]:
-    """Never those of a signed survey, which keep the states that were signed."""
-    photos = Photo.objects.exclude(survey__stage=Survey.Stage.SIGNED).alias(material=_MATERIAL)
-    return photos.filter(Q(rated=None) | ~Q(rated__material=F("material")))
+    """Also those that were rated as another material, which takes a look at each."""
+    return _unsigned().alias(material=_MATERIAL).filter(Q(is_rated=False) | ~Q(rated__material=F("material")))
 
 
-def rate_photos(structure_id: int, rules: Rules) -> None:
-    due = list(out_of_date().filter(survey__structure=structure_id).order_by().values_list("pk", flat=True))
-    for start in range(0, len(due), BATCH):
-        _rate_batch(due[start : start + BATCH], rules)
+def rate_photos(structure_id: int) -> None:
+    due = sorted(unrated().filter(survey__structure=structure_id).order_by().values_list("pk", flat=True))
+    if due:
+        rules = rules_of_structure(structure_id)
+        for start in range(0, len(due), BATCH):
+            batch = due[start : start + BATCH]
+            _rate_batch(batch, rules)
+            photos = Photo.objects.filter(pk__in=batch)
+            photos.update(is_rated=True)
+            add_up(photos)
 
 
 def _rate_batch(ids: list[int], rules: Rules) -> None:
     findings = defaultdict(list)
-    for finding in Finding.objects.filter(photo__in=ids, archived_at=None).defer(*GEOMETRY):
+    rows = Finding.objects.filter(photo__in=ids, archived_at=None)
+    spalls = dict(rows.filter(kind="spalling").values_list("pk", "outline"))  # Their size is read from it.
+    for finding in rows.defer(*GEOMETRY):
+        if finding.pk in spalls:
+            finding.outline = spalls[finding.pk]
         findings[finding.photo_id].append(finding)
     overrides = {each.finding_id: each for each in Override.objects.filter(finding__photo__in=ids)}
     photo_states, finding_states = [], []
@@ -125,9 +148,15 @@ def _photo_state(photo: Photo, scene: Scene, rules: Rules, states: list[FindingS
     if before and before.extents_of == extents_of:
         extents = before.extents
     elif sized and scene.scale:
-        # A crack's outline is large and is not needed. Any other is fetched when it is used.
-        shapes = Finding.objects.filter(photo=photo).only("box", "centre_lines")
-        rated = [(shape, sized[shape.pk]) for shape in shapes if shape.pk in sized]
+        # A crack's outline is large, and is not needed.
+        shapes = Finding.objects.filter(photo=photo, archived_at=None)
+        outlines = dict(shapes.exclude(kind="crack").values_list("pk", "outline"))
+        rated = [
+            (shape, sized[shape.pk]) for shape in shapes.only("box", "centre_lines") if shape.pk in sized
+        ]
+        for shape, _ in rated:
+            if shape.pk in outlines:
+                shape.outline = outlines[shape.pk]
         extents = geometry.extents(rated, scene.scale, strip_mm)
     return PhotoState(
         photo=photo,

@@ -8,12 +8,12 @@ from django.template.defaultfilters import pluralize
 
 from assets.models import Element
 from assets.units import figure, unit_for
-from inspection.models import Finding, PhotoState, Quantities, Signature, Survey
+from inspection.models import Quantities, Signature, Survey
 from inspection.rating.elements import Evidence, percent
 from inspection.rating.kept import count_defects
 from inspection.rating.rules import Rules, edited, rules_of
-from inspection.rating.shares import shares_in
 from inspection.rating.structures import Assessment, assess
+from inspection.rating.totals import totals_of
 
 HEALTH_SHARES = (1, 2 / 3, 1 / 3, 0)
 METHOD = (
@@ -124,17 +124,10 @@ def table_of(survey: Survey) -> Table:
     assessment = assess(survey.structure_id, [survey], rules, signature)
     stored = {row.element_id: row for row in survey.quantities.select_related("made_by")}
     extents, unmeasured = defaultdict[int | None, list[dict[str, list[float]]]](list), Counter[int]()
-    photos = PhotoState.objects.filter(photo__survey=survey, photo__archived_at=None).exclude(
-        photo__element=None
-    )
-    for element_id, covered, left_out in photos.order_by("pk").values_list(
-        "photo__element", "extents", "unmeasured"
-    ):
+    for element_id, left_out, covered in totals_of([survey], "covered"):
         unmeasured[element_id] += left_out
         if covered:
             extents[element_id].append(covered)
-    for share in shares_in(photo__in=repeating) if (repeating := _repeating(survey)) else ():
-        extents[share.element_id].append(_in_state(share.state, share.amounts, -share.repeated))
     for each in assessment.elements:
         for kept in (kept for kept in each.kept if kept.state and kept.amounts):
             extents[kept.element_id].append(_in_state(kept.state or 0, kept.amounts))
@@ -146,15 +139,8 @@ def table_of(survey: Survey) -> Table:
     return Table(assessment, rows)
 
 
-def _repeating(survey: Survey) -> list[int]:
-    findings = Finding.objects.filter(photo__survey=survey, photo__archived_at=None, repeated__gt=0)
-    return list(findings.order_by().values_list("photo", flat=True).distinct())
-
-
-def _in_state(state: int, amounts: dict[str, float], times: float = 1) -> dict[str, list[float]]:
-    return {
-        unit: [times * amount * (each == state) for each in range(1, 5)] for unit, amount in amounts.items()
-    }
+def _in_state(state: int, amounts: dict[str, float]) -> dict[str, list[float]]:
+    return {unit: [amount * (each == state) for each in range(1, 5)] for unit, amount in amounts.items()}
 
 
 def _row(

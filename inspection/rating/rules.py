@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from assets.models import Structure
+from django.db.models import QuerySet
+
 from inspection.models import RuleSet
 from inspection.rating.standards import RULES, Rule, Setting
 
@@ -29,12 +30,16 @@ class Rules:
 
 
 def rules_of(portfolio_id: int) -> Rules:
-    stored = RuleSet.objects.filter(portfolio=portfolio_id).select_related("made_by").last()
-    return Rules(edited(stored.edits if stored else {}), stored)
+    return _last(RuleSet.objects.filter(portfolio=portfolio_id))
 
 
 def rules_of_structure(structure_id: int) -> Rules:
-    return rules_of(Structure.objects.values_list("portfolio", flat=True).get(pk=structure_id))
+    return _last(RuleSet.objects.filter(portfolio__structure=structure_id))
+
+
+def _last(rule_sets: QuerySet[RuleSet]) -> Rules:
+    stored = rule_sets.select_related("made_by").last()
+    return Rules(edited(stored.edits if stored else {}), stored)
 
 
 def edited(edits: Edits) -> dict[str, Rule]:

@@ -11,6 +11,7 @@ from inspection.models import FindingState, PhotoState
 @dataclass(frozen=True)
 class Share:
     finding_id: int
+    photo_id: int
     element_id: int | None
     state: int
     repeated: float
@@ -21,6 +22,7 @@ def shares_in(**photos: Any) -> Iterator[Share]:
     """Of the findings that have a state and a size."""
     extents = dict(PhotoState.objects.filter(**photos).values_list("pk", "extents"))
     states: Any = FindingState.objects.filter(**photos, state__isnull=False, finding__area_mm2__gt=0)
+    states = states.exclude(kind="crack", finding__length_px=None)  # A box covers nothing.
     rows = states.order_by("pk").values_list(
         "photo", "state", "finding__area_mm2", "pk", "photo__element", "finding__repeated"
     )
@@ -30,4 +32,4 @@ def shares_in(**photos: Any) -> Iterator[Share]:
     for photo, state, area_mm2, pk, element, repeated in rows:
         part = area_mm2 / totals[photo, state]
         amounts = {unit: part * by_state[state - 1] for unit, by_state in extents[photo].items()}
-        yield Share(pk, element, state, repeated, amounts)
+        yield Share(pk, photo, element, state, repeated, amounts)

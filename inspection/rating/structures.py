@@ -15,7 +15,7 @@ from inspection.rating.elements import Evidence, gather
 from inspection.rating.rules import Rules, rules_of
 from inspection.rating.standards import Rule
 from inspection.rating.wording import state_of
-from inspection.rebar.evidence import losses_at, losses_now
+from inspection.rebar.evidence import Loss, losses_at, losses_now
 
 NAMED = 3  # Elements that a sentence lists before it counts the rest.
 
@@ -105,16 +105,19 @@ def assess(
     signed: Signature | None = None,
     *,
     carry: bool = False,
+    losses: list[Loss] | None = None,
 ) -> Assessment:
     """With `carry`, as the structure now stands; otherwise, by these surveys alone.
 
     With `signed`, the elements and the earlier defects are those that were signed.
+    `losses` saves looking those up again.
     """
     rule = rules["structure"]
     elements = gather(structure_id, surveys, rule, signed)
     if carry:
         elements = _with_earlier(structure_id, surveys, elements, rule)
-    losses = losses_now(structure_id) if carry else losses_at(surveys, as_signed=signed is not None)
+    if losses is None:
+        losses = losses_now(structure_id) if carry else losses_at(surveys, as_signed=signed is not None)
     for each in elements:
         each.losses = [loss for loss in losses if each.element and loss.element == each.element.pk]
     gaps = []

@@ -4,24 +4,29 @@ from typing import Any
 
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from assets.models import Element, Structure
-from inspection.models import Matching, Photo, Survey
-from inspection.rating.photos import out_of_date
-from inspection.summary import refresh
+from inspection.models import Matching, Photo, Survey, Totals
+from inspection.rating.photos import assumed_material, out_of_date, unrated
+from inspection.rating.totals import add_up
+from inspection.summary import locked, refresh, write_due_summary
 
 
 def catch_up() -> None:
     """For what sends no signal, such as a bulk import or the arrival of a survey's date."""
     due = Survey.objects.filter(refresh_on__lte=timezone.localdate()).order_by().values_list("structure")
-    for (structure_id,) in sorted(due.union(out_of_date().order_by().values_list("survey__structure"))):
+    jobs = Matching.objects.order_by().values_list("structure")
+    of_other_material = jobs.exclude(material=assumed_material("structure__"))
+    stale = due.union(unrated().order_by().values_list("survey__structure"), of_other_material)
+    for (structure_id,) in sorted(stale):
         refresh(structure_id)
     unmatched = Photo.objects.filter(matching=Photo.Matching.NEW).order_by().values_list("survey__structure")
-    for (structure_id,) in unmatched.exclude(
-        survey__structure__in=Matching.objects.values("structure")
-    ).distinct():
+    for (structure_id,) in unmatched.exclude(survey__structure__in=jobs).distinct():
         refresh(structure_id)
+    for (structure_id,) in jobs.filter(is_summary_due=True):
+        write_due_summary(structure_id)
 
 
 def after_element_change(instance: Element, **_: Any) -> None:
@@ -38,4 +43,10 @@ def after_migrating(**_: Any) -> None:
     """Not a migration, which could not use today's rules. It waits until the schema is today's too."""
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        totalled = Totals.objects.filter(survey=OuterRef("pk"))
+        for survey in Survey.objects.filter(
+            Exists(Photo.objects.filter(survey=OuterRef("pk"))), ~Exists(totalled)
+        ):
+            with locked(survey.structure_id):
+                add_up(survey.photos.all())
         catch_up()

@@ -35,8 +35,8 @@ MAX_TAGGED_ROWS = 300
 def held(survey: Survey) -> Iterator[Survey]:
     """The survey as it is now, with its states up to date. Nobody else can change it meanwhile."""
     with changing(survey.structure_id):
-        settle(survey.structure_id)
         refresh(survey.structure_id)
+        settle(survey.structure_id)
         yield Survey.objects.select_related("structure__portfolio").get(pk=survey.pk)
 
 

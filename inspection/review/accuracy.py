@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db.models import Case, Count, F, When
+from django.db.models import Case, Exists, F, OuterRef, When
 
-from assets.models import Portfolio
+from assets.models import Portfolio, Structure
+from inspection import census
 from inspection.models import Finding, Verdict
 from inspection.models.findings import KINDS
 
@@ -35,15 +36,17 @@ class Share:
 
 def decisions(portfolio: Portfolio) -> dict[str, Any]:
     """By the kind that the model said. A finding whose kind was changed counts as wrong."""
-    findings = Finding.objects.live().filter(photo__survey__structure__portfolio=portfolio).order_by()
     band = Case(*(When(confidence__lt=high, then=index) for index, (_, high) in enumerate(BANDS)))
-    rows: Any = findings.values(
-        "origin", "verdict", "is_reshaped", "kind", "suggested_kind", model=F("analysis__model"), band=band
+    names = ("origin", "verdict", "is_reshaped", "kind", "suggested_kind", "model", "band")
+    findings: Any = Finding.objects.live().annotate(model=F("analysis__model"), band=band)
+    counts = census.count(
+        "decisions", findings.values_list(*names), "photo__survey__structure", [portfolio.pk]
     )
     by_model: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     by_band: dict[int, Counter[str]] = defaultdict(Counter)
     drawn: Counter[str] = Counter()
-    for row in rows.annotate(count=Count("pk")):
+    for values, count in counts.items():
+        row = dict(zip(names, values, strict=True), count=count)
         if row["origin"] == Finding.Origin.PERSON:
             drawn[row["kind"]] += row["count"] * (row["verdict"] != Verdict.REJECTED)
             continue
@@ -80,9 +83,9 @@ def decisions(portfolio: Portfolio) -> dict[str, Any]:
 
 def gauge_readings(portfolio: Portfolio) -> dict[str, Any] | None:
     """Each crack's greatest width in its photo, against the gauge."""
-    both = Finding.objects.standing().filter(
-        photo__survey__structure__portfolio=portfolio, gauge_mm__isnull=False, max_width_mm__isnull=False
-    )
+    gauged = Finding.objects.filter(gauge_mm__isnull=False).values("pk")  # Few, and they have an index.
+    structures = Structure.objects.filter(pk=OuterRef("photo__survey__structure"), portfolio=portfolio)
+    both = Finding.objects.standing().filter(Exists(structures), pk__in=gauged, max_width_mm__isnull=False)
     rows = np.array([*both.values_list("pk", "gauge_mm", "max_width_mm", "width_error_mm")], float)
     if not len(rows):
         return None

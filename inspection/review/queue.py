@@ -1,31 +1,12 @@
-"""The order of review: the worst state first and, within a state, the least certain."""
+"""A reviewer's way through a survey, photo by photo."""
 
-from typing import Any, TypeAlias
-
-from django.db.models import QuerySet, Value
-from django.db.models.functions import Coalesce
-
-from inspection.models import Finding, Verdict
-
-Place: TypeAlias = tuple[float, float, int]  # Minus the state, the confidence, and the photo's id.
-
-UNRATED = 1.5  # A finding with no state may be in any, so it comes before those known to be good.
-
-
-def in_order(findings: QuerySet[Finding]) -> QuerySet[Any]:
-    rank = -Coalesce("rated__state", Value(UNRATED), output_field=Value(UNRATED).output_field)
-    return findings.annotate(rank=rank, sureness=Coalesce("confidence", 1.0)).order_by(
-        "rank", "sureness", "photo_id", "pk"
-    )
+from inspection.rating.totals import totals_of
+from inspection.review.order import Place
 
 
 def waiting_photos(survey_id: int) -> list[Place]:
     """Each photo with a finding to review, at the place of its first."""
-    unreviewed = Finding.objects.live().filter(photo__survey=survey_id, verdict=Verdict.UNREVIEWED)
-    places: dict[int, Place] = {}
-    for place in in_order(unreviewed).values_list("rank", "sureness", "photo"):
-        places.setdefault(place[2], place)
-    return list(places.values())
+    return sorted(map(tuple, totals_of([survey_id], "queue")))
 
 
 def address(place: Place) -> str:

@@ -1,6 +1,7 @@
 """What makes an edit safe: it is done once, never over another person's, and can be undone."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from typing import Any
 from uuid import UUID
@@ -10,10 +11,12 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from assets.access import Role
-from inspection.history import Conflict, editing, log
+from inspection.history import Conflict, editing, log, require_open
 from inspection.models import Action, Comment, Decision, Defect, Edit, Finding, Photo, Survey, Verdict
 from inspection.models.findings import GEOMETRY, MILLIMETRES
 from inspection.rating.photos import expire
+from inspection.rating.totals import add_up
+from inspection.summary import locked
 from ml import finding as measured
 from ml.errors import InputError
 
@@ -31,6 +34,14 @@ class Change:
     added: list[Finding] = field(default_factory=list)
     comment: str = ""
     absorbed: list[Finding] = field(default_factory=list)  # Their comments and actions go to the first.
+
+    @property
+    def is_assent(self) -> bool:
+        """Whether it only accepts or comments on findings that stand, which alters no state."""
+        return not self.added and all(
+            finding.verdict != Verdict.REJECTED and values in ({}, {"verdict": Verdict.ACCEPTED})
+            for finding, values in self.updates.items()
+        )
 
 
 def repeated(user: Any, key: UUID | None) -> Edit | None:
@@ -51,7 +62,8 @@ def check_version(finding: Finding, seen: int | None) -> None:
 
 
 def apply(survey: Survey, change: Change, user: Any, key: UUID | None = None) -> Edit:
-    with editing(survey):
+    is_assent = change.is_assent
+    with _assenting(survey, change) if is_assent else editing(survey):
         if done := repeated(user, key):
             return done
         now = Finding.objects.defer(*GEOMETRY).in_bulk([finding.pk for finding in change.updates])
@@ -68,7 +80,7 @@ def apply(survey: Survey, change: Change, user: Any, key: UUID | None = None) ->
             finding.save()
             before[finding.pk] = {"archived": True}
         added = {finding: {"verdict": finding.verdict, "box": finding.box} for finding in change.added}
-        findings = _write(change.updates | added)
+        findings = _write(change.updates | added, rate=not is_assent)
         if change.absorbed:
             before |= _hand_over(change.absorbed, findings[0])
         edit = Edit.objects.create(survey=survey, key=key, text=change.text(), before=before, made_by=user)
@@ -82,6 +94,15 @@ def apply(survey: Survey, change: Change, user: Any, key: UUID | None = None) ->
             Comment.objects.create(finding=findings[0], text=change.comment, edit=edit, made_by=user)
         log(survey, user, edit.text, _only_photo(findings))
     return edit
+
+
+@contextmanager
+def _assenting(survey: Survey, change: Change) -> Iterator[None]:
+    """`editing`, for the commonest edit by far. The map and the defects stay as they are."""
+    with locked(survey.structure_id):
+        require_open(survey)
+        yield
+        add_up(Photo.objects.filter(pk__in={finding.photo_id for finding in change.updates}))
 
 
 def undo(edit: Edit, user: Any) -> None:
@@ -109,12 +130,13 @@ def undo(edit: Edit, user: Any) -> None:
 
 def new_defects(structure_id: int, kinds: list[str]) -> list[Defect]:
     """Call inside `changing`."""
-    numbers = dict(
-        Defect.objects.filter(structure=structure_id).order_by().values_list("kind").annotate(Max("number"))
-    )
+    own = Defect.objects.filter(structure=structure_id)
+    numbers = {
+        kind: own.filter(kind=kind).aggregate(last=Max("number", default=0))["last"] for kind in {*kinds}
+    }
     defects = []
     for kind in kinds:
-        numbers[kind] = numbers.get(kind, 0) + 1
+        numbers[kind] += 1
         defects.append(Defect(structure_id=structure_id, kind=kind, number=numbers[kind]))
     return Defect.objects.bulk_create(defects)
 
@@ -144,7 +166,7 @@ def _hand_over(absorbed: list[Finding], heir: Finding) -> dict[str, dict[int, in
     return before
 
 
-def _write(updates: dict[Finding, dict[str, Any]]) -> list[Finding]:
+def _write(updates: dict[Finding, dict[str, Any]], *, rate: bool = True) -> list[Finding]:
     by_verdict: dict[str, list[int]] = {}
     for finding, values in updates.items():
         if "verdict" in values:
@@ -160,7 +182,8 @@ def _write(updates: dict[Finding, dict[str, Any]]) -> list[Finding]:
     for verdict, ids in by_verdict.items():
         Finding.objects.filter(pk__in=ids).update(verdict=verdict)
     Finding.objects.filter(pk__in=[finding.pk for finding in updates]).update(version=F("version") + 1)
-    expire(photo__in={finding.photo_id for finding in updates})
+    if rate:
+        expire(photo__in={finding.photo_id for finding in updates})
     return list(updates)
 
 

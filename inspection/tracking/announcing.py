@@ -14,16 +14,19 @@ from inspection.tracking.wording import describe
 LISTED = 20
 
 
-def announce(structure_id: int) -> None:
+def announce(structure_id: int, defect_ids: set[int] | None = None) -> None:
     """Each defect's growth on a survey is told once, and what came before the asking is not told."""
     job = Matching.objects.select_related("structure__portfolio").get(structure=structure_id)
     told, portfolio = {tuple(each) for each in job.announced}, job.structure.portfolio
-    growth = Change.objects.filter(Change.GROWTH, survey__structure=structure_id)
+    among = {"survey__structure": structure_id} if defect_ids is None else {"defect__in": defect_ids}
+    growth = Change.objects.filter(Change.GROWTH, **among)
+    fresh = [pk for pk, *key in growth.values_list("pk", "survey", "defect") if tuple(key) not in told]
+    if not fresh:
+        return
     news: dict[Survey, list[Change]] = defaultdict(list)
-    for change in growth.select_related("defect", "survey"):
-        if (change.survey_id, change.defect_id) not in told:
-            news[change.survey].append(change)
-            job.announced.append([change.survey_id, change.defect_id])
+    for _, change in sorted(Change.objects.select_related("defect", "survey").in_bulk(fresh).items()):
+        news[change.survey].append(change)
+        job.announced.append([change.survey_id, change.defect_id])
     job.save(update_fields=["announced"])
     for survey, changes in news.items() if portfolio.mails_growth else ():
         lines = [

@@ -10,8 +10,10 @@ from django.db.models import F
 from assets.access import Role
 from inspection.history import editing, labels_of, log
 from inspection.models import Change, ChangeStatus, Defect, Finding, Kinship, Pair, Photo, Ruling, Survey
+from inspection.rating.photos import expire
 from inspection.review.recording import new_defects
-from inspection.tracking.settling import settle
+from inspection.tracking.inheriting import pass_on_scales
+from inspection.tracking.settling import settle_around
 from ml.errors import InputError
 from ml.tracking.registering import homography_by_hand
 
@@ -48,7 +50,10 @@ def _set(photo: Photo, other: Photo, user: Any, text: str, stage: str, points: l
         )
         for survey, its_photo in {each.survey: each for each in (other, photo)}.items():
             log(survey, user, text, its_photo)
-        settle(photo.survey.structure_id)
+        structure_id = photo.survey.structure_id
+        rescaled = pass_on_scales(structure_id)
+        shown = Finding.objects.filter(photo__in={photo.pk, other.pk, *rescaled})
+        settle_around(structure_id, shown.values_list("defect", flat=True))
     return Pair.objects.get(pk=pair.pk)
 
 
@@ -73,7 +78,7 @@ def link(finding: Finding, defect: Defect, user: Any) -> None:
             Kinship(finding_id=a, other_id=b, is_same=True, made_by=user) for a, b in said
         )
         log(survey, user, f"Said that {finding} is {defect}.", finding.photo)
-        settle(survey.structure_id)
+        settle_around(survey.structure_id, [finding.defect_id, defect.pk])
 
 
 def unlink(finding: Finding, user: Any) -> None:
@@ -89,15 +94,16 @@ def unlink(finding: Finding, user: Any) -> None:
         )
         (own,) = new_defects(survey.structure_id, [finding.kind])
         Finding.objects.filter(pk=finding.pk).update(defect=own)
+        expire(photo=finding.photo_id)
         log(survey, user, f"Said that {finding} is another defect, now {own}.", finding.photo)
-        settle(survey.structure_id)
+        settle_around(survey.structure_id, [finding.defect_id, own.pk])
 
 
 def rule(survey: Survey, ids: Sequence[int], status: str | None, user: Any) -> None:
     """Give these changes a status. None confirms each as it stands, and a blank withdraws a ruling."""
     with editing(survey):
-        settle(survey.structure_id)
         rows = Change.objects.filter(survey=survey, pk__in=ids)
+        settle_around(survey.structure_id, rows.values_list("defect", flat=True))
         changes = list(rows.select_related("defect", "finding__photo", "finding__rated"))
         if len(changes) < len(set(ids)):
             raise InputError("These changes have meanwhile been worked out again. Reload the page.")
@@ -109,7 +115,7 @@ def rule(survey: Survey, ids: Sequence[int], status: str | None, user: Any) -> N
             )
             text = f"Marked {names} as {ChangeStatus(said).label.lower()}." if said else ""
             log(survey, user, text or f"Withdrew the ruling on {names}.")
-        settle(survey.structure_id)
+        settle_around(survey.structure_id, [each.defect_id for each in changes])
 
 
 def _ruling(change: Change, status: str, user: Any) -> Ruling:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from django.db.models import Count, F, Sum
 
-from inspection.models import Finding, Pair, Photo
+from inspection.models import Finding, Pair, Photo, Survey
 from inspection.pictures import read_original
 from inspection.tracking.landmarks import features_of, read_preview
 from ml import photo as decoding
@@ -21,33 +21,53 @@ from ml.tracking.comparing import examine
 from ml.tracking.links import link
 from ml.tracking.pieces import Views
 
+_OPEN = (Pair.Stage.WAITING, Pair.Stage.ALIGNED)
+
 logger = logging.getLogger(__name__)
 
 
-def due(structure_id: int) -> dict[Pair, str]:
-    """The pairs whose findings have changed since they were examined, each with the digest of those."""
+def due(structure_id: int) -> dict[int, str]:
+    """By id, the pairs whose findings have changed since they were examined, with the digest of those."""
     findings = Finding.objects.filter(photo__survey__structure=structure_id, archived_at=None).order_by()
     contents: dict[int, list[Any]] = defaultdict(list)
-    for photo, *sums in findings.values_list("photo", "kind").annotate(
+    for photo, kind, *sums in findings.values_list("photo", "kind").annotate(
         Count("pk"), Sum("pk"), Sum("area_px")
     ):
-        contents[photo].append([sums[0], *map(int, sums[1:])])
-    pairs = Pair.objects.live().filter(first__survey__structure=structure_id).defer(*Pair.LARGE)
+        contents[photo].append([kind, *map(int, sums)])
+    surveys = Survey.objects.live().filter(structure=structure_id)
+    order = {pk: (day, pk) for pk, day in surveys.values_list("pk", "date")}
+    rows = Photo.objects.filter(survey__in=order, archived_at=None).order_by()
+    photos = {
+        pk: (order[survey], scale is None)
+        for pk, survey, scale in rows.values_list("pk", "survey", "calibration")
+    }
+    pairs = Pair.objects.filter(first__survey__in=order, stage__in=_OPEN)
     digests = {}
-    for pair in pairs.filter(stage__in=[Pair.Stage.WAITING, Pair.Stage.ALIGNED]).select_related(
-        "first__survey", "second__survey"
+    for pk, first, second, made_by, examined in pairs.order_by("second_id", "pk").values_list(
+        "pk", "first", "second", "made_by", "examined"
     ):
-        both = [sorted(contents[pk]) for pk in (pair.first_id, pair.second_id)]
-        lends_scale = (pair.first.calibration_id is None) != (pair.second.calibration_id is None)
-        digest = hashlib.sha256(repr([both, _is_later(pair)]).encode()).hexdigest()
-        if digest != pair.examined and (any(both) or lends_scale or pair.made_by_id or pair.examined):
-            digests[pair] = digest
+        if first in photos and second in photos:
+            both = [sorted(contents[first]), sorted(contents[second])]
+            is_later, lends_scale = (
+                photos[second][0] > photos[first][0],
+                photos[first][1] != photos[second][1],
+            )
+            digest = hashlib.sha256(repr([both, is_later]).encode()).hexdigest()
+            if digest != examined and (any(both) or lends_scale or made_by or examined):
+                digests[pk] = digest
     return digests
 
 
 def examine_due(structure_id: int) -> Iterator[None]:
     read = lru_cache(maxsize=2)(read_original)
-    for pair, digest in sorted(due(structure_id).items(), key=lambda item: item[0].second_id):
+    pairs = (
+        Pair.objects.filter(stage__in=_OPEN)
+        .defer(*Pair.LARGE)
+        .select_related("first__survey", "second__survey")
+    )
+    for pk, digest in due(structure_id).items():
+        if (pair := pairs.filter(pk=pk).first()) is None:  # A person has meanwhile parted it.
+            continue
         fields: dict[str, Any] = {"examined": digest, "reason": ""}
         try:
             _examine(pair, read, fields)

@@ -97,8 +97,11 @@ def _labels(strand: Strand, facts: Facts) -> list[tuple[bool, int, int]]:
     )
 
 
-def name(strands: list[Strand], facts: Facts) -> None:
-    """Give each strand its defect, and store that. A signed survey's findings keep their labels."""
+def name(strands: list[Strand], facts: Facts) -> set[int]:
+    """Give each strand its defect, and store that. A signed survey's findings keep their labels.
+
+    Returns the photos whose findings it changed.
+    """
     taken: set[int] = set()
     for strand in sorted(strands, key=lambda each: (*_labels(each, facts)[0], bool(each.joined))):
         strand.defect_id = next((pk for *_, pk in _labels(strand, facts) if pk not in taken), 0)
@@ -108,7 +111,7 @@ def name(strands: list[Strand], facts: Facts) -> None:
     for strand, defect in zip(nameless, made, strict=True):
         strand.defect_id = defect.pk
 
-    defects = Defect.objects.filter(structure=facts.structure_id)
+    defects = Defect.objects.filter(pk__in=[*facts.defect_ids, *(defect.pk for defect in made)])
     stored = dict(defects.values_list("pk", "merged_into"))
     heirs: dict[int, int | None] = {}
     moved = []
@@ -116,7 +119,7 @@ def name(strands: list[Strand], facts: Facts) -> None:
         for each in strand.sightings:
             heirs[each.defect_id] = strand.at(len(facts.surveys)).defect_id
             if each.defect_id != strand.defect_id and each.survey_id not in facts.signed:
-                moved.append(Finding(pk=each.id, defect_id=strand.defect_id))
+                moved.append(Finding(pk=each.id, photo_id=each.photo_id, defect_id=strand.defect_id))
     for strand in strands:
         heirs[strand.defect_id] = strand.at(len(facts.surveys)).defect_id if strand.joined else None
     for pk, heir in stored.items():
@@ -125,10 +128,14 @@ def name(strands: list[Strand], facts: Facts) -> None:
     Finding.objects.bulk_update(moved, ["defect"], batch_size=200)
     changed = [Defect(pk=pk, merged_into_id=heir) for pk, heir in heirs.items() if heir != stored[pk]]
     Defect.objects.bulk_update(changed, ["merged_into"], batch_size=200)
+    return {each.photo_id for each in moved}
 
 
-def count_once(strands: dict[int, Strand], facts: Facts) -> None:
-    """Where photos of one survey overlap, the part in common counts for the worse, or else finer, finding."""
+def count_once(strands: dict[int, Strand], facts: Facts) -> set[int]:
+    """Where photos of one survey overlap, the part in common counts for the worse, or else finer, finding.
+
+    Returns the photos whose findings it changed.
+    """
 
     def precedence(each: Sighting) -> tuple[object, ...]:
         return each.area_mm2 is None, -(each.state or 0), round(each.mm_per_px or 0, 4), each.id
@@ -145,5 +152,6 @@ def count_once(strands: dict[int, Strand], facts: Facts) -> None:
     for each in facts.sightings.values():
         if each.survey_id not in facts.signed and each.repeated != (share := share_of(repeated[each.id])):
             each.repeated = share
-            changed.append(Finding(pk=each.id, repeated=share))
+            changed.append(Finding(pk=each.id, photo_id=each.photo_id, repeated=share))
     Finding.objects.bulk_update(changed, ["repeated"], batch_size=200)
+    return {each.photo_id for each in changed}

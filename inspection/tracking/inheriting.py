@@ -2,22 +2,37 @@
 
 from collections import defaultdict
 
+from django.db.models import Q
+
 from inspection.calibrating import calibrate_each
 from inspection.history import log
-from inspection.models import Calibration, Pair, Photo
+from inspection.models import Calibration, Pair, Photo, Survey
 from inspection.tracking.examining import alignment_from
-from inspection.tracking.facts import aligned_among, matched_photos
+from inspection.tracking.facts import holding, matched_photos
+from inspection.tracking.surroundings import aligned_pairs
 from ml.tracking.inheriting import SOURCE, inherit
 
 
-def pass_on_scales(structure_id: int) -> None:
-    """An inherited scale follows its source: it goes when that changes, or the two photos are parted."""
-    rows = matched_photos(structure_id)
-    photos = rows.select_related("calibration__inherited_from", "survey").in_bulk()
+def pass_on_scales(structure_id: int) -> set[int]:
+    """An inherited scale follows its source: it goes when that changes, or the two photos are parted.
+
+    Returns the photos whose scales it changed.
+    """
+    everything = matched_photos(structure_id)
+    if not everything.exclude(calibration=None).exists():
+        return set()
+    rows = everything.exclude(survey__stage=Survey.Stage.SIGNED).filter(
+        Q(calibration=None) | Q(calibration__inherited_from__isnull=False)
+    )
     partners: dict[int, dict[int, int]] = defaultdict(dict)
-    for pk, first, second in aligned_among(rows).values_list("pk", "first", "second"):
+    for pk, first, second in holding(aligned_pairs(rows.values("pk"))).values_list("pk", "first", "second"):
         partners[first][second] = partners[second][first] = pk
-    heirs = [photo for photo in photos.values() if not photo.survey.is_signed]
+    heir_ids = list(rows.values_list("pk", flat=True))
+    photos = Photo.objects.select_related("calibration__inherited_from", "survey").in_bulk(
+        {*heir_ids, *partners}
+    )
+    heirs = [photos[pk] for pk in heir_ids]
+    before = {photo.pk: photo.calibration_id for photo in heirs}
 
     def is_orphan(photo: Photo) -> bool:
         source = photo.calibration and photo.calibration.inherited_from
@@ -60,3 +75,4 @@ def pass_on_scales(structure_id: int) -> None:
             log(photo.survey, None, f"Gave {photo} the scale of {source}: {photo.calibration}.", photo)
         sources = {photo.pk for photo in best}
         barred |= sources
+    return {photo.pk for photo in heirs if photo.calibration_id != before[photo.pk]}

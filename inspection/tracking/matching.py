@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from inspection import jobs
 from inspection.models import Matching, Photo, State, Survey
 from inspection.nudging import ask_for_matching
-from inspection.summary import changing, locked
-from inspection.tracking import examining, settling, shortlisting
+from inspection.summary import changing, locked, write_due_summary
+from inspection.tracking import bridging, examining, settling, shortlisting
 
 SLICE_S = 20  # Then other photos get their turn.
+PAUSE_S = 0.1  # The longest that SQLite sleeps between two tries at the lock.
+_IS_WAITING = Q(analysis__state__in=[State.QUEUED, State.RUNNING])
 
 
 def match(job: Matching) -> None:
@@ -30,19 +34,35 @@ def _steps(structure_id: int) -> Iterator[None]:
     """Each step is saved before it yields. Older surveys go first, so that later ones know what to seek."""
     photos = Photo.objects.live().filter(survey=OuterRef("pk"))
     unmatched = photos.filter(analysis__state=State.DONE).exclude(matching=Photo.Matching.DONE)
-    waiting = photos.filter(analysis__state__in=[State.QUEUED, State.RUNNING])
+    waiting = photos.filter(_IS_WAITING)
     surveys = Survey.objects.filter(Exists(unmatched), ~Exists(waiting), structure=structure_id)
+    locking = partial(_in_turn, structure_id)
     for survey in surveys.order_by("date", "pk"):
         yield from shortlisting.shortlist(survey)
         yield from examining.examine_due(structure_id)
-        with changing(structure_id, rematch=False):
-            paired = survey.photos.filter(matching=Photo.Matching.PAIRED)
-            paired.update(matching=Photo.Matching.DONE, was_matched=True)
-            settling.settle(structure_id)
-    while True:  # Settling may ask for more pairs.
+        paired = survey.photos.filter(matching=Photo.Matching.PAIRED)
+        with locked(structure_id):
+            paired.update(was_matched=True)
+        yield from settling.steps(structure_id, locking)
+        write_due_summary(structure_id)  # Whoever waits for these photos then finds the map up to date.
+        with locked(structure_id):
+            paired.update(matching=Photo.Matching.DONE)
+    is_behind = True
+    while is_behind:  # Settling may ask for more pairs.
         yield from examining.examine_due(structure_id)
-        if not settling.is_behind(structure_id):
-            return
-        with changing(structure_id, rematch=False):
-            settling.settle(structure_id)
+        is_behind = False
+        for _ in settling.steps(structure_id, locking):
+            is_behind = True
+            yield
+        is_behind |= bridging.bridge(structure_id)
+    if not Photo.objects.filter(_IS_WAITING, survey__structure=structure_id).exists():
+        write_due_summary(structure_id)  # During an upload, the sweep does it less often.
+
+
+@contextmanager
+def _in_turn(structure_id: int) -> Iterator[None]:
+    """SQLite has no line of writers: one that takes the lock again at once would keep all others out."""
+    started = time.monotonic()
+    with changing(structure_id, rematch=False):
         yield
+    time.sleep(min(PAUSE_S, (time.monotonic() - started) / 4))

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 
 from inspection.models import Change, Pair, Photo, State, Survey
@@ -19,18 +19,25 @@ APART_M = 150  # Two phones' errors under a deck.
 METRES_PER_DEGREE = 111_200
 
 
+class _Shelf(tuple[Photo, ...]):
+    """Photos to choose from. Its index is sought once, and not for each photo that asks."""
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return _catalogue(tuple(each.sha256 for each in self), tuple(self))
+
+
 @lru_cache(maxsize=SHELVES_HELD)
 def _catalogue(hashes: tuple[str, ...], photos: tuple[Photo, ...]) -> Catalogue:
     """Kept from one slice of the job to the next."""
     return Catalogue([features_of(photo).largest for photo in photos])
 
 
-def _candidates(photo: Photo, features: Features, shelf: list[Photo]) -> list[Photo]:
+def _candidates(photo: Photo, features: Features, shelf: _Shelf) -> list[Photo]:
     """Among a few photos all are tried, which also finds one taken from several times as far."""
-    tried = [other for other in shelf if _may_meet(photo, other)]
+    tried = list(islice((other for other in shelf if _may_meet(photo, other)), TRIED + 1))
     if len(tried) > TRIED:
-        catalogue = _catalogue(tuple(each.sha256 for each in shelf), tuple(shelf))
-        ranked = (shelf[index] for index in catalogue.ranked(features))
+        ranked = (shelf[index] for index in shelf.catalogue.ranked(features))
         tried = list(islice((other for other in ranked if _may_meet(photo, other)), TRIED))
     counted = []
     for other in tried:
@@ -56,7 +63,7 @@ def _pair_up(photo: Photo, other: Photo) -> bool:
     return pair.stage in (Pair.Stage.WAITING, Pair.Stage.ALIGNED)
 
 
-def _pair_within(photo: Photo, groups: list[list[list[Photo]]]) -> None:
+def _pair_within(photo: Photo, groups: list[list[_Shelf]]) -> None:
     """In each group, with photos of the first shelf that shows the place."""
     features = features_of(photo)
     for nearest_first in groups:
@@ -81,11 +88,11 @@ def shortlist(survey: Survey) -> Iterator[None]:
         by_survey[photo.survey_id].append(photo)
     if survey.pk not in by_survey:
         return
-    place, shelves = list(by_survey).index(survey.pk), list(by_survey.values())
+    place, shelves = list(by_survey).index(survey.pk), [*map(_Shelf, by_survey.values())]
     # What the last survey missed can only be recognised from an older photo.
     missed = Change.objects.filter(survey__in=list(by_survey)[:place][-1:]).values_list("kept", flat=True)
     kept = {each["photo_id"] for findings in missed for each in findings}
-    unseen = [photo for shelf in shelves[:place] for photo in shelf if photo.pk in kept]
+    unseen = _Shelf(photo for shelf in shelves[:place] for photo in shelf if photo.pk in kept)
     for photo in by_survey[survey.pk]:
         if photo.matching != Photo.Matching.NEW:
             continue

@@ -31,8 +31,8 @@ class _Verdict:
 
 def store(strands: dict[int, Strand], facts: Facts) -> None:
     wanted = _changes(strands, facts)
-    surveys = {facts.sightings[pk].survey_id for _, kept in wanted for pk in kept}
-    shares = {each.finding_id: each.amounts for each in shares_in(photo__survey__in=surveys)}
+    photos = {facts.sightings[pk].photo_id for _, kept in wanted for pk in kept}
+    shares = {each.finding_id: each.amounts for each in shares_in(photo__in=photos)}
     for change, kept in wanted:
         for pk, unseen in kept.items():
             each = facts.sightings[pk]
@@ -41,8 +41,7 @@ def store(strands: dict[int, Strand], facts: Facts) -> None:
             place = each.photo_id, each.survey_id, each.element_id, change.defect_id
             change.kept.append(vars(Kept(pk, *place, each.kind, each.state, change.is_kept, amounts)))
     stored = {
-        (row.survey_id, row.defect_id): row
-        for row in Change.objects.filter(defect__structure=facts.structure_id)
+        (row.survey_id, row.defect_id): row for row in Change.objects.filter(defect__in=facts.defect_ids)
     }
     written = []
     for change, _ in wanted:
@@ -61,9 +60,7 @@ def _changes(strands: dict[int, Strand], facts: Facts) -> list[tuple[Change, InF
     """Each with the earlier findings that it keeps in force."""
     pairs = defaultdict(list)
     for pair in facts.pairs:
-        earlier, later = sorted(
-            (facts.survey_of[pk] for pk in (pair.first_id, pair.second_id)), key=facts.order.__getitem__
-        )
+        earlier, later = sorted((pair.one_survey, pair.other_survey), key=facts.order.__getitem__)
         pairs[later].append((pair, earlier))
     rulings = _rulings(strands, facts)
     rows, in_force = [], dict[Strand, InForce]()

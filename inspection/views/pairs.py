@@ -1,7 +1,6 @@
 """The photos that one photo is paired with, pairing by hand, and taking a photo again."""
 
 import json
-from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -15,10 +14,12 @@ from rest_framework.exceptions import ValidationError
 from assets.access import Role
 from assets.models import Structure
 from inspection.api.tracking import PairingSerializer
-from inspection.models import Finding, Pair, Photo, Survey
+from inspection.models import Defect, Pair, Photo, Survey
 from inspection.tracking import deciding
 from inspection.tracking.reshoot import shots
 from ml.errors import InputError
+
+LABELS = 12  # Under each photo of the re-shoot list.
 
 
 class _Choice(forms.Form):
@@ -79,16 +80,22 @@ def _points(request: HttpRequest) -> list[list[float]]:
 def reshoot(request: HttpRequest, pk: int) -> HttpResponse:
     structure = Structure.objects.select_related("portfolio").get_for(request.user, pk)
     page = Paginator(shots(pk), 100).get_page(request.GET.get("page"))
-    wanted, labels = {pk for shot in page for pk in shot.finding_ids}, defaultdict(dict)  # type: ignore[var-annotated]
-    findings = Finding.objects.filter(photo__in=[shot.photo for shot in page]).select_related("defect")
-    for finding in findings.only("photo", "defect"):
-        if finding.pk in wanted:
-            labels[finding.photo_id][finding.defect] = None
+    photos = Photo.objects.select_related("survey", "element", "calibration")
+    found = photos.in_bulk([shot.photo_id for shot in page])
+    defects = Defect.objects.in_bulk([pk for shot in page for pk in shot.defect_ids[:LABELS]])
     context = {
         "structure": structure,
         "units": structure.portfolio.units,
         "page": page,
-        "shots": [(shot, list(labels[shot.photo.pk])) for shot in page],
+        "shots": [
+            (
+                shot,
+                found[shot.photo_id],
+                [defects[pk] for pk in shot.defect_ids[:LABELS]],
+                len(shot.defect_ids[LABELS:]),
+            )
+            for shot in page
+        ],
     }
     return render(request, "inspection/reshoot.html", context)
 

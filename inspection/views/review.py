@@ -1,7 +1,6 @@
 """The ways into review: the queue, the contact sheet and a new analysis; and how right the models were."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -11,7 +10,9 @@ from assets.models import Portfolio
 from inspection.analysing import analyse_again
 from inspection.models import Finding, Survey, Verdict
 from inspection.models.findings import KINDS
+from inspection.paging import Listing
 from inspection.review import accuracy, queue
+from inspection.review.order import in_order
 from ml.errors import InputError
 
 
@@ -25,7 +26,7 @@ def start(request: HttpRequest, pk: int) -> HttpResponse:
 
 def sheet(request: HttpRequest, pk: int) -> HttpResponse:
     survey = Survey.objects.select_related("structure__portfolio").get_for(request.user, pk)
-    findings = Finding.objects.live().filter(photo__survey=survey).for_lists()
+    findings = Finding.objects.live().filter(photo__survey=survey)
     chosen = {"kind": request.GET.get("kind", ""), "verdict": request.GET.get("verdict", Verdict.UNREVIEWED)}
     for name, known in (("kind", dict(KINDS)), ("verdict", Verdict.values)):
         if chosen[name] in known:
@@ -33,7 +34,7 @@ def sheet(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "survey": survey,
         "units": survey.structure.portfolio.units,
-        "page": Paginator(queue.in_order(findings), 48).get_page(request.GET.get("page")),
+        "page": Listing(in_order(findings), Finding.objects.for_lists()).page(request.GET.get("page"), 48),
         "kinds": KINDS,
         "verdicts": Verdict.choices,
         "chosen": chosen,

@@ -1,6 +1,5 @@
 """A structure's page: its condition, surveys, defects, actions and elements."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -8,6 +7,7 @@ from assets.access import Role
 from assets.models import Rating, Structure
 from assets.usual_elements import usual_elements
 from inspection.models import Action, Finding, Survey
+from inspection.paging import Listing
 from inspection.rating.structures import suggestion_context
 from inspection.summary import latest_surveys, summarise_each
 from inspection.tracking.wording import tallies
@@ -18,14 +18,19 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     structure = structures.get_for(request.user, pk)
     surveys = Survey.objects.filter(structure=structure)
     summaries, changes = summarise_each(surveys), tallies(surveys)
-    findings = Finding.objects.standing().filter(photo__survey__in=latest_surveys(pk))
+    latest = latest_surveys(pk)
+    findings = Listing(
+        Finding.objects.standing().filter(photo__survey__in=latest).widest_first(),
+        Finding.objects.for_lists(),
+        sum(summaries[each.pk].findings for each in latest if each.pk in summaries),
+    )
     actions = Action.objects.filter(structure=structure).with_currency().select_related("defect")
     context = {
         "structure": structure,
         "ratings": Rating.objects.filter(structure=structure).select_related("made_by"),
         "surveys": [(each, summaries[each.pk], changes[each.pk]) for each in surveys if not each.archived_at],
         "archived": [survey for survey in surveys if survey.archived_at],
-        "page": Paginator(findings.for_lists().widest_first(), 25).get_page(request.GET.get("page")),
+        "page": findings.page(request.GET.get("page"), 25),
         "actions": sorted(actions, key=lambda action: action.status not in Action.UNFINISHED),
         "has_usual_elements": bool(usual_elements(structure)),
         "can_edit": structure.allows(request.user, Role.INSPECTOR),

@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -20,6 +19,7 @@ from inspection import changes
 from inspection.locating import strays_of
 from inspection.models import Finding, Photo, RejectedFile, Survey, Track, Video
 from inspection.pace import seconds_left
+from inspection.paging import Listing
 from inspection.rating.quantities import METHOD, table_of
 from inspection.rating.structures import explained
 from inspection.summary import changing, summary_of
@@ -128,9 +128,13 @@ def results(request: HttpRequest, pk: int) -> HttpResponse:
 def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
     survey = Survey.objects.select_related("structure__portfolio").get_for(request.user, pk)
     summary = summary_of(survey)  # First, so that the last refresh shows every finished photo.
-    photos = Photo.objects.live().filter(survey=survey).select_related("analysis", "calibration", "element")
-    findings = Finding.objects.standing().filter(photo__survey=survey).for_lists().widest_first()
-    photo_page = Paginator(photos, 48).get_page(request.GET.get("photos"))
+    photos = Photo.objects.filter(survey=survey, archived_at=None)
+    ids, shown = (
+        list(photos.values_list("pk", flat=True)),
+        Photo.objects.select_related("analysis", "calibration", "element"),
+    )
+    findings = Finding.objects.standing().filter(photo__survey=survey).widest_first()
+    photo_page = Listing(photos, shown, len(ids)).page(request.GET.get("photos"), 48)
     table, units = table_of(survey), survey.structure.portfolio.units
     strays = strays_of(survey, request.user)
     videos = Video.objects.filter(survey=survey, archived_at=None).defer("bookmark")
@@ -149,14 +153,16 @@ def _results(request: HttpRequest, pk: int) -> dict[str, Any]:
         "photos": [
             (photo, said, strays.photos.get(photo.pk)) for photo, said in outcomes(photo_page).items()
         ],
-        "photo_ids": list(photos.values_list("pk", flat=True)),
+        "photo_ids": ",".join(map(str, ids)),
         "strays": strays,
         "videos": videos.annotate(frame_count=frames).order_by("name", "pk"),
         "unpaired_tracks": Track.objects.filter(survey=survey, video=None).defer("points"),
         "seconds_left": seconds_left(survey)
         if summary.photos_waiting and not summary.videos_waiting
         else None,
-        "page": Paginator(findings, 25).get_page(request.GET.get("page")),
+        "page": Listing(findings, Finding.objects.for_lists(), summary.findings).page(
+            request.GET.get("page"), 25
+        ),
         "can_edit": not survey.is_signed and survey.allows(request.user, Role.INSPECTOR),
     }
 

@@ -6,10 +6,12 @@ from pypdf import PdfReader
 
 from inspection import signing
 from inspection.models import Finding, Verdict
+from inspection.rating.totals import add_up
 
 
 def accept_all(survey):
     Finding.objects.filter(photo__survey=survey).update(verdict=Verdict.ACCEPTED)
+    add_up(survey.photos.all())
 
 
 def sign(cast, **fields):

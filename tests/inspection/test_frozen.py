@@ -13,7 +13,7 @@ from tests.inspection.rating import element, photograph
 from tests.inspection.signing import accept_all, sign
 from tests.soffit.test_access import ROW_ROUTES
 
-NOT_OF_A_SURVEY = {"portfolio", "structure", "element", "action", "rating", "pair"}
+NOT_OF_A_SURVEY = {"portfolio", "structure", "element", "action", "rating", "pair", "member", "invitation"}
 # The way to open it; and what signing requires to be done already, so that nothing is left to change.
 EXEMPT = {"revise-survey", "api-revise", "acknowledge"}
 # These need two surveys, and `test_tracking` tries them.
@@ -25,7 +25,10 @@ SUBTITLES = b"1\n00:00:00,000 --> 00:00:01,000\n[latitude: 53.8] [longitude: -1.
 
 def stored():
     models = apps.get_app_config("inspection").get_models()
-    return {model: list(model.objects.values()) for model in models if model is not Matching}
+    rows = {model: list(model.objects.values()) for model in models if model is not Matching}
+    for photo in rows[Photo]:
+        del photo["settled"]  # Like `Matching`, it only notes how far the worker has come.
+    return rows
 
 
 def writes(cast, client, photo):

@@ -10,6 +10,7 @@ from inspection.models import Action, Event, Finding, Survey
 from inspection.review import queue
 from ml import synthetic
 from ml.scale import Scale
+from tests.inspection.signing import accept_all
 from tests.pictures import crack_path, cracked, surface
 
 PATH = crack_path((60, 100), (700, 420), 1)
@@ -214,7 +215,7 @@ def test_the_queue_has_the_worst_first_and_comes_back_to_what_was_skipped(cast, 
         seen.append(context["photo"])
         address = context["next"]
     assert seen == [poor, fair, unscaled, poor]
-    Finding.objects.update(verdict="accepted")
+    accept_all(cast.survey)
     assert queue.waiting_photos(cast.survey.pk) == []
 
 
