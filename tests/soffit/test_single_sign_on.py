@@ -4,6 +4,7 @@ import sys
 
 import httpx
 import pytest
+from django.apps import apps
 
 from tests.live import until
 from tests.provider import provider_for
@@ -111,6 +112,6 @@ def test_signing_in_through_a_provider(site, provider, subtests):
         assert "No account has that identity" in Browser(site).sso().text
 
 
-def test_without_a_provider_its_library_is_not_loaded(db, as_user):
+def test_without_a_provider_single_sign_on_is_not_loaded(db, as_user):
     assert "/sso/" not in as_user(None).get("/sign-in/").text
-    assert "allauth" not in sys.modules
+    assert not apps.is_installed("allauth") and "soffit.accounts.oidc" not in sys.modules
