@@ -60,13 +60,10 @@ def plan(portfolio: Portfolio, task: str) -> Plan:
     # In an order that does not change, so that later fine-tunings keep the same ones out.
     for structure in sorted(by_structure.keys() - seen, key=lambda pk: hashlib.sha256(b"%d" % pk).digest()):
         photos, lacking = by_structure[structure], _lacking(kept_out, kinds)
-        is_of_use = any(each.shows & lacking for each in photos) if lacking else len(kept_out) < wanted
+        if not (any(each.shows & lacking for each in photos) if lacking else len(kept_out) < wanted):
+            continue
         rest = [each for each in taught if each.structure_id != structure]
-        if (
-            is_of_use
-            and len(rest) >= max(MIN_TAUGHT, len(kept_out) + len(photos))
-            and not _lacking(rest, kinds)
-        ):
+        if len(rest) >= max(MIN_TAUGHT, len(kept_out) + len(photos)) and not _lacking(rest, kinds):
             taught, kept_out = rest, kept_out + photos
     if len(kept_out) < MIN_KEPT_OUT or _lacking(kept_out, kinds):
         raise InputError(

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from inspection.learning.models import Example, FineTuning
-from inspection.models import State
+from inspection.models import Photo, State
 from ml.kinds import Kind
 
 CURVE_POINTS, CURVE_WIDTH, CURVE_HEIGHT = 60, 500, 150
@@ -79,6 +79,6 @@ def table_of(figures: dict[str, Any]) -> list[list[str]]:
 
 def telling_examples(run: FineTuning) -> list[Example]:
     """As many of those that lost most as of those that gained most."""
-    compared = run.examples.exclude(gain=None).filter(photo__archived_at=None).defer("marks")
+    compared = run.examples.exclude(gain=None).filter(photo__in=Photo.objects.live()).defer("marks")
     ranked = list(compared.select_related("photo__survey__structure").order_by("-gain", "pk"))
     return ranked if len(ranked) <= OVERLAYS else ranked[: OVERLAYS // 2] + ranked[-OVERLAYS // 2 :]

@@ -19,9 +19,10 @@ from soffit.cli.serve import start_django
 @click.option("--name", default="", help="What the Models page calls it.")
 @click.option("--promote", is_flag=True, help="Have the portfolio use it from now on.")
 def register_model(folder: Path, portfolio: str, name: str, promote: bool) -> None:
-    """Add the model in FOLDER to a portfolio, and wait until a worker has tried it."""
+    """Add the model in FOLDER to a portfolio, and wait until it has been tried."""
     start_django(migrate=True)
-    from inspection.learning import choosing, registering
+    from inspection.learning import choosing, registering, tasks
+    from soffit.operations.models import Worker
 
     owner = _portfolio(portfolio)
     if not owner.pk:
@@ -29,10 +30,11 @@ def register_model(folder: Path, portfolio: str, name: str, promote: bool) -> No
             "There is no such portfolio yet. Create it in the browser, or import structures first."
         )
     model, _ = registering.register_folder(owner, folder, None, name[:100])
-    if model.is_waiting:
-        say("Registered. Waiting for a worker to try it; Ctrl-C leaves that in the queue.")
+    say(f"Trying {model}...")
     while model.is_waiting:
-        sleep(0.5)
+        if not any(model.queue in worker.queues for worker in Worker.alive()):
+            tasks.try_model(model.pk)
+        sleep(0.2)
         model.refresh_from_db()
     if model.reason:
         raise InputError(f"{model} does not work. {model.reason}")

@@ -163,9 +163,8 @@ def test_a_new_analysis_keeps_decisions_and_leaves_signed_surveys_alone(
     assert not reanalysing.outdated(cast.portfolio).exists()
 
 
-def test_the_command_registers_and_promotes(cast, variant, work, monkeypatch):
+def test_the_command_registers_and_promotes(cast, variant, monkeypatch):
     monkeypatch.setattr(learning, "start_django", lambda migrate: None)
-    monkeypatch.setattr(learning, "sleep", lambda seconds: work())
     result = CliRunner().invoke(main, ["register-model", str(variant()), "--portfolio=County", "--promote"])
     assert json.loads(result.stdout)["in_use"] and result.exit_code == 0
     assert choosing.in_use(cast.portfolio.pk, "cracks").version == "cracks-own"
