@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from assets import audit
 from assets.models import Portfolio
 from inspection.learning.models import Choice, Task, TrainedModel
 from inspection.models import State
@@ -49,9 +50,11 @@ def choose(portfolio: Portfolio, task: str, model: TrainedModel | None, user: An
         line = succession(portfolio, task)
         if model == line[-1]:
             return None
-        return Choice.objects.create(
+        choice = Choice.objects.create(
             portfolio=portfolio, finds=task, model=model, is_rollback=model in line, made_by=user
         )
+        audit.record(audit.Kind.CHANGE, f"{choice}.", portfolio, user)
+    return choice
 
 
 def _check_choosable(portfolio: Portfolio, task: str, model: TrainedModel) -> None:
@@ -71,3 +74,4 @@ def archive(model: TrainedModel) -> None:
         if model in succession(model.portfolio, model.finds):
             raise InputError(f"{model} is in use, or is kept for rolling back. Roll back past it first.")
         TrainedModel.objects.filter(pk=model.pk).update(archived_at=timezone.now())
+        audit.record(audit.Kind.CHANGE, f"Removed the model {model}.", model.portfolio)

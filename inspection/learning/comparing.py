@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from skimage.morphology import skeletonize
 
 from inspection.learning.loading import load_analyser
 from inspection.learning.models import Example, FineTuning
@@ -71,13 +72,18 @@ def figures_of(run: FineTuning) -> dict[str, Any]:
 
 def _count(kind: Kind, masks: list[Plane], rejected: list[Finding]) -> Counter[str]:
     truth, found = (targets(mask, frozenset([kind]), (kind,))[0][0] for mask in masks)
-    count = metrics.overlap(truth, found)
-    count.update(true=metrics.count(truth))
+    count, near = metrics.overlap(truth, found), metrics.widen(found, metrics.TOLERANCE_PX)
     if kind == Kind.CRACK:
-        count.update(metrics.line_overlap(truth, found))
-    if rejected := [each for each in rejected if each.kind == kind]:
-        near = metrics.widen(found, metrics.TOLERANCE_PX)
-        for finding in rejected:
+        # A reviewer vouches for an outline, not for the line down its middle. Matching line with line
+        # would mark any model down for not tracing a wide crack just as the old one did.
+        confirmed, traced = skeletonize(truth), skeletonize(found)
+        count.update(
+            line=metrics.count(confirmed),
+            line_found=metrics.count(confirmed & near),
+            line_invented=metrics.count(traced & ~metrics.widen(truth, metrics.TOLERANCE_PX)),
+        )
+    for finding in rejected:
+        if finding.kind == kind:
             xs, ys = samples(finding).clip(0, np.array(near.shape[::-1]) - 1).astype(int).T
             count.update(rejected=1, rejected_again=int(near[ys, xs].mean() >= 0.5))
     return count

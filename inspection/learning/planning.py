@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q
 from django.template.defaultfilters import pluralize
 
+from assets import audit
 from assets.models import Portfolio
 from inspection import jobs
 from inspection.labelling.reviewed import reviewed_photos
@@ -99,6 +100,7 @@ def ask(portfolio: Portfolio, task: str, user: Any, steps: int | None = None) ->
             batch_size=50,
         )
         jobs.nudge(run)
+        audit.record(audit.Kind.CHANGE, f"Started {str(run).lower()}.", portfolio, user)
     return run
 
 

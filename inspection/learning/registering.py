@@ -13,6 +13,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from assets import audit
 from assets.models import Portfolio
 from inspection import jobs
 from inspection.learning.choosing import holding, version_of
@@ -61,6 +62,7 @@ def register(
                 for each, sha256 in hashes.items()
             )
             jobs.nudge(model)
+            audit.record(audit.Kind.CHANGE, f"Registered the model {model}.", portfolio, user)
         try_again(model)
     return model, added
 

@@ -64,7 +64,7 @@ def table_of(figures: dict[str, Any]) -> list[list[str]]:
     for slug, sides in figures["kinds"].items():
         kind, both = Kind[slug.upper()], (sides["old"], sides["new"])
         is_crack = kind == Kind.CRACK
-        overlap = "Overlap of centre lines (IoU)" if is_crack else f"{kind.label}: overlap (IoU)"
+        overlap = "Overlap, by length of crack (IoU)" if is_crack else f"{kind.label}: overlap (IoU)"
         rows.append([overlap, *(f"{each['overlap'] or 0:.2f}" for each in both)])
         found = f"Share of the confirmed {'length' if is_crack else 'area'} found"
         rows.append([found, *(f"{each['found'] or 0:.0%}" for each in both)])

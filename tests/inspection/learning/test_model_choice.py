@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from assets.models import Structure
+from assets.models import AuditEntry, Structure
 from inspection.learning import choosing, loading, reanalysing
 from inspection.learning.models import ModelFile, Task, TrainedModel
 from inspection.learning.registering import tensors_in
@@ -59,6 +59,7 @@ def test_a_chosen_model_analyses_its_own_portfolio_until_it_is_rolled_back(
     assert model_of(later) == SHIPPED_VERSION
     page = as_user(cast.viewer).get(f"/portfolios/{cast.portfolio.pk}/models/").text
     assert "Promoted blind for cracks" in page and "Rolled back to the shipped model for cracks" in page
+    assert AuditEntry.objects.get(text="Promoted blind for cracks.").who == "engineer"
     assert "1 photo in 1 survey has not been analysed" in page
 
 
