@@ -32,21 +32,21 @@ from ml.training.train import train as run
 _FOR_CRACKS = ["batch=8", "crop_px=384", "uses=3"]
 # Each one's recipe, data folder, minutes, and what is changed because the papers' own runs take hours.
 BUDGETS: dict[str, tuple[str, str, float, list[str]]] = {
-    "m-unet": ("m-unet", "cracks", 19.5, ["batch=8", "uses=3"]),
+    "m-unet": ("m-unet", "cracks", 17, ["batch=8", "uses=3"]),
     "unet-cracks": (
         "unet",
         "cracks",
-        2.5,
+        2,
         [*_FOR_CRACKS, "parts=1", "loss='both'", "decay='cosine'", "learning_rate=5e-4"],
     ),
-    "fcn-8s": ("fcn-8s", "cracks", 2.5, _FOR_CRACKS),
-    "segnet": ("segnet", "cracks", 2.5, _FOR_CRACKS),
-    "ssd": ("ssd", "cracks", 4, ["batch=16", "uses=3", "learning_rate=1e-4", "decay='cosine'"]),
-    "mask-rcnn": ("mask-rcnn", "cracks", 5, [*_FOR_CRACKS, "optimiser='adam'", "learning_rate=3e-4"]),
+    "fcn-8s": ("fcn-8s", "cracks", 2, _FOR_CRACKS),
+    "segnet": ("segnet", "cracks", 2, _FOR_CRACKS),
+    "ssd": ("ssd", "cracks", 3, ["batch=16", "uses=3", "learning_rate=1e-4", "decay='cosine'"]),
+    "mask-rcnn": ("mask-rcnn", "cracks", 4, [*_FOR_CRACKS, "optimiser='adam'", "learning_rate=3e-4"]),
     "fcn": ("fcn", ".", 3, ["uses=3", "batch=16", "parts=2", "decay='cosine'"]),
     "unet": ("unet", ".", 3, ["uses=3", "batch=16", "parts=2", "decay='cosine'", "learning_rate=5e-4"]),
-    "googlenet": ("googlenet", "pavement", 2.5, ["batch=48"]),
-    "googlenet-plain": ("googlenet-plain", "pavement", 2.5, ["batch=48"]),
+    "googlenet": ("googlenet", "pavement", 2, ["batch=48"]),
+    "googlenet-plain": ("googlenet-plain", "pavement", 2, ["batch=48"]),
     **{name: (name, "cracks", 0, []) for name in FILTERS},
 }
 CRACK_TESTS = ("photos", "cracks/deepcrack", "cracks/clean")

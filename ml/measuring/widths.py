@@ -7,6 +7,7 @@ is read at half depth instead. `benchmarks/widths.py` checks both against gauge 
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from ml.arrays import Plane, Points, Rgb, Values
@@ -17,7 +18,7 @@ MIN_DEPTH = 0.04  # A dip shallower than this share of the surface's level is no
 MIN_DEPTH_TO_FOLLOW = 0.25  # Below this, following the darkest point would trace the grain.
 MIN_DARKEST_SHARE = 0.65  # Of a drawn line's stations. With no crack, it is a third.
 MEDIAN_STATIONS = 9  # About 20 pixels of crack stand behind each width.
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_REMAP_LIMIT = 32_767  # Pixels a side, in OpenCV.
 _CHUNK_SAMPLES = 100_000
 
 
@@ -143,19 +144,18 @@ def profile_widths(
 
 def _profiles(pixels: Rgb, points: Points, directions: Points, reach_px: int) -> Plane:
     """Grey levels across the crack at each point, averaged over three pixels along it."""
-    across = np.arange(-reach_px, reach_px + 1, dtype=np.float32)[None, :, None]
-    along = np.arange(-1, 2, dtype=np.float32)[None, None, :]
-    (x, y), (dx, dy) = (values.T[:, :, None, None].astype(np.float32) for values in (points, directions))
-    height, width = pixels.shape[:2]
-    xs = np.clip(x + along * dx - across * dy, 0, width - 1)
-    ys = np.clip(y + along * dy + across * dx, 0, height - 1)
-    left, top = xs.astype(np.intp), ys.astype(np.intp)
-    xs, ys = xs % 1, ys % 1
-    right, bottom = np.minimum(left + 1, width - 1), np.minimum(top + 1, height - 1)
-    flat = pixels.reshape(-1, 3)
-    # Interpolated here: OpenCV's `remap` stops at 32,767 pixels a side, and SciPy's needs a grey copy.
-    a, b, c, d = (
-        flat.take(row * width + column, axis=0) @ _LUMA for row in (top, bottom) for column in (left, right)
+    corner = np.clip(points.min(axis=0).astype(int) - reach_px - 2, 0, np.subtract(pixels.shape[1::-1], 1))
+    end = np.maximum(points.max(axis=0).astype(int) + reach_px + 4, corner + 1)
+    if len(points) > 1 and max(*end - corner, 3 * len(points)) >= _REMAP_LIMIT:
+        halves = zip(np.array_split(points, 2), np.array_split(directions, 2), strict=True)
+        return np.concatenate([_profiles(pixels, *half, reach_px) for half in halves])
+    across = np.arange(-reach_px, reach_px + 1, dtype=np.float32)
+    along = np.arange(-1, 2, dtype=np.float32)[:, None, None]
+    (x, y), (dx, dy) = (values.T[:, :, None].astype(np.float32) for values in (points - corner, directions))
+    xs, ys = (
+        each.reshape(-1, len(across)) for each in (x + along * dx - across * dy, y + along * dy + across * dx)
     )
-    upper, lower = a + (b - a) * xs, c + (d - c) * xs
-    return np.asarray((upper + (lower - upper) * ys).mean(axis=2))
+    part = pixels[corner[1] : end[1], corner[0] : end[0]]
+    sampled = cv2.remap(part, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    grey = cv2.cvtColor(sampled.astype(np.float32), cv2.COLOR_RGB2GRAY)
+    return np.asarray(grey.reshape(3, len(points), -1).mean(axis=0))

@@ -14,6 +14,10 @@ class Detector(nn.Module):
         super().__init__()
         self.detector: Any = detector
         self._outputs = outputs
+        # Under mixed precision, boxes would take the type of these layers' answers, and be pixels out.
+        for name, layer in detector.named_modules():
+            if name in ("backbone", "head", "rpn.head", "roi_heads.box_predictor"):
+                layer.register_forward_hook(lambda layer, inputs, answer: _float32(answer))
 
     def loss(self, pixels: Tensor, instances: list[Instances]) -> Tensor:
         self.detector.train()  # torchvision gives losses in no other mode.
@@ -32,3 +36,11 @@ class Detector(nn.Module):
                     left, top, right, bottom = map(round, box)
                     planes[label - 1, top:bottom, left:right] = score
         return chances.logit(1e-4)
+
+
+def _float32(answer: Any) -> Any:
+    if isinstance(answer, Tensor):
+        return answer.float()
+    if isinstance(answer, dict):
+        return {name: _float32(part) for name, part in answer.items()}
+    return [_float32(part) for part in answer]

@@ -14,6 +14,7 @@ from ml.catalogue import METHODS
 from ml.errors import InputError
 from ml.kinds import IGNORE, NETWORK_KINDS, Kind
 from ml.labels import Labelled, halves, labelled_in
+from ml.labels.layout import Folder
 from ml.training.recipe import Recipe, Source
 
 VALIDATION_SHARE = 0.15  # Of the original photos, in a data set that sets none aside itself.
@@ -71,12 +72,14 @@ def _as_listed(data: Path, recipe: Recipe) -> tuple[list[Labelled], list[Labelle
     training: list[Labelled] = []
     validation: list[Labelled] = []
     for name, source in recipe.sources.items():
-        pictures = labelled_in(data / name / "train", name)
+        if source.sound or source.unlabelled:  # Their masks, if they have any, are not read.
+            kinds = frozenset(NETWORK_KINDS[recipe.task] if source.sound else ())
+            pictures = [Labelled(name, photo, None, kinds) for photo in Folder(data / name / "train").photos]
+        else:
+            pictures = labelled_in(data / name / "train", name)
         if not pictures:
             raise InputError(f"There are no pictures in {data / name / 'train' / 'images'}.")
         for picture in pictures:
-            if source.sound:
-                picture = Labelled(name, picture.image, None, frozenset(NETWORK_KINDS[recipe.task]))
             if _matches(picture, recipe.validation):
                 validation.append(picture)
             elif source.share and not (source.unlabelled or _matches(picture, recipe.exclude)):

@@ -85,8 +85,9 @@ def load_recipe(name: str, changes: Iterable[str] = ()) -> Recipe:
     """A shipped recipe by name, or a `.toml` file of the same form. `changes` are more lines of it."""
     try:
         fields = _read(name)
-        for key, value in tomllib.loads("\n".join(changes)).items():
-            fields[key] = fields.get(key, {}) | value if isinstance(value, dict) else value
+        for change in changes:
+            for key, value in tomllib.loads(change).items():
+                fields[key] = fields.get(key, {}) | value if isinstance(value, dict) else value
         sources = {source: Source(**values) for source, values in fields.pop("sources", {}).items()}
         recipe = Recipe(**fields, sources=sources)
         recipe.for_teacher()

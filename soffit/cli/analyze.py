@@ -3,12 +3,17 @@
 import json
 import sys
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 from tqdm import tqdm
 
 from soffit.cli.batch import Failures, photo_files, say
+
+if TYPE_CHECKING:
+    from ml.quality import Quality
 
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -25,6 +30,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--no-overlay", is_flag=True, help="Do not write NAME.overlay.jpg.")
 @click.option("--model", "models", type=FOLDER, multiple=True, help="A model from `soffit train`.")
 @click.option("--device", help="Run on PyTorch with this device (cpu, cuda) instead of ONNX Runtime.")
+@click.option("--jobs", type=click.IntRange(min=1), help="Photos at once. By default, one for each core.")
 def analyze(
     paths: tuple[Path, ...],
     out: Path,
@@ -35,13 +41,16 @@ def analyze(
     no_overlay: bool,
     models: tuple[Path, ...],
     device: str | None,
+    jobs: int | None,
 ) -> None:
     """Find and measure the defects in photos, or in folders of them."""
     from ml.analysis import Analyser, measure_given
+    from ml.engines import available_cores, share_cores
     from ml.files import remove_outputs, write_outputs
     from ml.masks import read_mask
     from ml.photo import read_photo
     from ml.scale import sources
+    from soffit.cli.parallel import Room, started
 
     if [mm_per_px, distance_m, two_points].count(None) < 2:
         raise click.UsageError("Give only one of --mm-per-px, --distance-m and --two-points.")
@@ -49,16 +58,17 @@ def analyze(
     if masks and masks.resolve() == out.resolve() and any(masks.glob("*.mask.png")):
         raise click.UsageError("--out would overwrite the masks in --masks. Use another folder.")
     files = photo_files(paths)
+    jobs = min(jobs or available_cores(), len(files))
+    share_cores(jobs)
     analyser = None if masks else Analyser(device, models)
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise click.FileError(str(out), error.strerror) from error
 
-    failures, findings, unusable = Failures(), 0, 0
-    for file, name in zip(tqdm(files, "Analysing", unit="photo"), _output_names(files), strict=True):
-        with failures.of(file):
-            remove_outputs(out / name)
+    def analyse(file: Path, name: str) -> tuple[int, "Quality"]:
+        remove_outputs(out / name)
+        with room.for_picture(file):
             photo, scale = read_photo(file), given
             if distance_m is not None:
                 scale = sources.from_distance(distance_m, photo.metadata.focal_length_px)
@@ -70,11 +80,17 @@ def analyze(
                 assert masks is not None
                 result = measure_given(photo, read_mask(_mask_of(file, masks), photo.pixels.shape[:2]))
             write_outputs(out / name, file.name, photo, result, scale or result.scale, overlay=not no_overlay)
-            findings += len(result.findings)
-            if not result.quality.usable:
-                unusable += 1
-                say(f"{file}: not usable. {result.quality.advice}")
-            del photo, result  # Or the next photo would be decoded beside them.
+            return len(result.findings), result.quality
+
+    failures, findings, unusable, room = Failures(), 0, 0, Room()
+    with closing(started(analyse, zip(files, _output_names(files), strict=True), jobs)) as outcomes:
+        for file, outcome in zip(tqdm(files, "Analysing", unit="photo"), outcomes, strict=True):
+            with failures.of(file):
+                count, quality = outcome.result()
+                findings += count
+                if not quality.usable:
+                    unusable += 1
+                    say(f"{file}: not usable. {quality.advice}")
     analysed = len(files) - failures.count
     click.echo(
         json.dumps(
