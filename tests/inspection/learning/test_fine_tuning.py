@@ -98,6 +98,7 @@ def test_it_gives_way_resumes_elsewhere_and_compares(
     photos = [photo for _ in range(3) for photo in reviewed()]
     monkeypatch.setattr(current_app.amqp.queues, "_consume_from", {"analysis": None, "training": None})
     monkeypatch.setattr(training, "LOOK_UP_EVERY_S", 0)
+    monkeypatch.setattr("ml.training.finetuning.CALIBRATION_BATCHES", 1)
     pk = ask(cast, as_user)["id"]
     assert "fine-tuned already" in ask(cast, as_user)["detail"]
     Finding.objects.filter(photo__in=photos).update(archived_at=timezone.now())  # Too late to count.
