@@ -55,11 +55,12 @@ def main(data: Path, source: str, steps: int | None, is_tuning: bool) -> None:
             steps=run["steps"],
             **run["figures"],
         )
+        sha256 = _finished(api, f"models/{run['new']}/")["sha256"]
         _post(api, "model-choices/", portfolio=1, task="cracks", model=run["new"])
         _finished(api, f"reanalyses/{_post(api, 'reanalyses/', portfolio=1)['id']}/")
         _wait_for_analysis(api)
 
-        model = site.folder / "data" / "cache" / "models" / api.get(f"models/{run['new']}/").json()["sha256"]
+        model = site.folder / "data" / "cache" / "models" / sha256
         rest = _copied([each for each in images if each not in reviewed], site.folder / source / "rest")
         for folder in [rest] if is_tuning else [*sorted(data.glob("cracks/*/test")), data / "photos"]:
             old, new = _scored(data, folder), _scored(data, folder, "--model", model)
