@@ -58,6 +58,7 @@ services:
   worker:
     <<: *soffit
     command: [worker]
+    cpu_shares: 256 # A quarter of the usual: people go first.
 
   gpu-worker:
     <<: *soffit

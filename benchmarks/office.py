@@ -11,7 +11,6 @@ from django.test import Client
 
 from assets.access import Role
 from assets.models import Condition, Element, Membership, Portfolio, Structure
-from benchmarks.pages import STREETS
 from inspection.calibrating import calibrate
 from inspection.models import Finding, Photo, Survey
 from inspection.pictures import original_name
@@ -28,7 +27,7 @@ def fill_register() -> None:
         Structure(
             portfolio=portfolio,
             reference=f"S-{number}",
-            name=f"{STREETS[number % 10]} Road {number}",
+            name=f"Road {number} over Mill Creek",
             latitude=rng.uniform(37, 41),
             longitude=rng.uniform(-100, -94),
             condition=Condition.of(lowest := int(rng.integers(4, 9))),

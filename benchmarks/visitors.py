@@ -17,6 +17,7 @@ import httpx
 
 BROWSING_THINK_S, REVIEWING_THINK_S = (5, 25), (5, 15)  # For each page, and for each finding.
 ALERTS_EVERY_S, PROGRESS_EVERY_S, UPLOADS_AT_ONCE = 15, 1, 3  # As the pages' scripts have them.
+SLOW_S = 0.5
 VIEWER_PX, PICTURES_IN_VIEW = (900, 700), 12
 
 
@@ -50,6 +51,10 @@ class Visitor:
             problem = "" if is_fine else f"{response.status_code} at {response.url.path}"
         except httpx.TransportError as error:
             problem = repr(error)
+        except asyncio.CancelledError:  # The test is over, but a slow answer must still count.
+            if (waited_s := time.perf_counter() - started) > SLOW_S:
+                self.timings.seconds.setdefault(kind, []).append(waited_s)
+            raise
         self.timings.seconds.setdefault(kind, []).append(time.perf_counter() - started)
         if problem:
             self.timings.errors.append(f"{method} {address}: {problem}")
