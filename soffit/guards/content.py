@@ -51,7 +51,7 @@ class JSONParser(parsers.JSONParser):
 
 
 class FormParser(parsers.FormParser):
-    def parse(self, *args: Any, **options: Any) -> QueryDict:
+    def parse(self, *args: Any, **options: Any) -> Any:
         _check_fields(fields := super().parse(*args, **options))
         return fields
 
