@@ -1,7 +1,7 @@
 """A survey's way from draft, through review, to an engineer's signature, and on to a new revision."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,9 +94,17 @@ def _being_compared(survey: Survey) -> set[int]:
 
 
 def proof_of(survey: Survey) -> Proof:
+    """Read with no lock held, since that takes seconds. If a change tears it, `sign` finds it outdated."""
     with held(survey) as survey:
         require_open(survey)
-        return Proof(report_content(survey), obstacles(survey))
+    with suppress(KeyError):  # A row came or went between two queries.
+        return _proof(survey)
+    with held(survey) as survey:
+        return _proof(survey)
+
+
+def _proof(survey: Survey) -> Proof:
+    return Proof(report_content(survey), obstacles(survey))
 
 
 def sign(
@@ -105,7 +113,8 @@ def sign(
     """`content_sha256` is that of the `Proof` that the engineer was shown."""
     survey.require(user, Role.ENGINEER)
     with held(survey) as survey:
-        proof = proof_of(survey)
+        require_open(survey)
+        proof = _proof(survey)
         if proof.obstacles:
             raise InputError(f"This survey cannot be signed yet. {' '.join(proof.obstacles)}")
         if proof.content_sha256 != content_sha256:

@@ -45,7 +45,11 @@ class Change:
 
 
 def repeated(user: Any, key: UUID | None) -> Edit | None:
-    return Edit.objects.filter(made_by=user, key=key).first() if key else None
+    return (
+        Edit.objects.visible_to(user, archived_too=True).filter(made_by=user, key=key).first()
+        if key
+        else None
+    )
 
 
 def check_version(finding: Finding, seen: int | None) -> None:

@@ -1,8 +1,9 @@
 """The photo viewer and the pictures that it shows."""
 
+from collections import defaultdict
 from typing import Any
 
-from django.db.models import Prefetch, Q
+from django.db.models import F, Q, QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 from django.views.decorators.cache import cache_control
@@ -26,15 +27,16 @@ def viewer(request: HttpRequest, pk: int) -> HttpResponse:
     photos = Photo.objects.select_related("analysis", "calibration", "rated", "survey__structure__portfolio")
     photo = photos.get_for(request.user, pk)
     findings = Finding.objects.filter(photo=photo, archived_at=None).defer("centre_lines")
-    findings = findings.select_related("defect", "analysis", "rated__override__made_by").prefetch_related(
-        Prefetch("overrides", Override.objects.select_related("made_by"), "history"),
-        Prefetch("comments", Comment.objects.filter(edit__is_undone=False).select_related("made_by")),
+    findings = findings.select_related("defect", "rated__override__made_by").annotate(
+        found_by=F("analysis__model")
     )
+    overrides = _by_finding(Override.objects.filter(finding__photo=photo))
+    comments = _by_finding(Comment.objects.filter(finding__photo=photo, edit__is_undone=False))
     units, is_open = photo.survey.structure.portfolio.units, not photo.survey.is_signed
     context = {
         "photo": photo,
         "outcome": (outcome := outcomes([photo])[photo]),
-        "findings": findings,
+        "findings": [(each, overrides[each.pk], comments[each.pk]) for each in findings],
         "shown": _for_scripts(photo, units)
         | {"status": outcome.status, "findings": [_shape(each) for each in findings]},
         "can_edit": is_open and photo.allows(request.user, Role.INSPECTOR),
@@ -45,6 +47,14 @@ def viewer(request: HttpRequest, pk: int) -> HttpResponse:
         "is_us": units == Units.US,
     }
     return render(request, "inspection/photo.html", context | _neighbours(photo, request.GET.get("queue")))
+
+
+def _by_finding(rows: QuerySet[Any]) -> dict[int, list[Any]]:
+    """A prefetch would build a query for each of a dense photo's findings."""
+    grouped = defaultdict(list)
+    for row in rows.select_related("made_by"):
+        grouped[row.finding_id].append(row)
+    return grouped
 
 
 def _neighbours(photo: Photo, place: str | None) -> dict[str, Any]:
