@@ -1,6 +1,7 @@
 """An agency's portfolio for the load test. Import it once Django is set up on the installation."""
 
 import hashlib
+from collections.abc import Sequence
 from datetime import date, timedelta
 
 import numpy as np
@@ -14,6 +15,7 @@ from assets.models import Condition, Element, Membership, Portfolio, Structure
 from inspection.calibrating import calibrate
 from inspection.models import Finding, Photo, Survey
 from inspection.pictures import original_name
+from inspection.rating.photos import expire
 from inspection.review.reanalysis import merge_in
 from inspection.summary import changing
 from soffit.accounts.models import User
@@ -39,7 +41,7 @@ def fill_register() -> None:
     )
 
 
-def copy_survey(structure_id: int, photos: list[Photo]) -> int:
+def copy_survey(structure_id: int, photos: Sequence[Photo]) -> int:
     """As the worker leaves it. The bytes differ, so that nothing made for one viewer serves another."""
     survey = Survey.objects.create(structure_id=structure_id, date=date.today())
     element = Element.objects.create(
@@ -63,6 +65,7 @@ def copy_survey(structure_id: int, photos: list[Photo]) -> int:
             calibrate(photo, source.scale, None)
             found = [each.in_pixels() for each in Finding.objects.filter(photo=source)]
             Finding.objects.bulk_create(merge_in(photo, found, np.zeros((0, 0, 3), np.uint8)))
+            expire(photo=photo)
     return survey.pk
 
 

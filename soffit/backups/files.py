@@ -39,7 +39,7 @@ def stored_names(folder: str = "") -> Iterator[str]:
 
 
 def sha256_of(_name: str, content: IO[bytes]) -> str:
-    return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 class Ledger:

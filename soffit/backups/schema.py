@@ -43,6 +43,11 @@ class Schema:
             )
         self.migrations = migrations
         self._nodes = {node for node in loader.graph.nodes if squashed.get(node, {node}) <= migrations}
+        if (
+            gaps := {each.key for node in self._nodes for each in loader.graph.node_map[node].parents}
+            - self._nodes
+        ):
+            raise InputError(f"{whose} lacks the migration {'.'.join(min(gaps))!r}, but has later ones.")
         apps = _models_after(frozenset(self._nodes))
         self.tables: dict[str, Table] = {
             model._meta.db_table: model
@@ -69,7 +74,7 @@ class Schema:
 
 @cache
 def _models_after(nodes: frozenset[tuple[str, str]]) -> Any:
-    return MigrationLoader(None).project_state(sorted(nodes)).apps  # type: ignore[arg-type]
+    return MigrationLoader(None).project_state(sorted(nodes)).apps
 
 
 @contextmanager

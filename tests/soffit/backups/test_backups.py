@@ -142,6 +142,7 @@ def test_a_damaged_hostile_or_newer_backup_leaves_nothing_behind(stocked, empty,
         (edited(content, "assets_element/", b'"rows":[[', b'"rows":[[77'), "refers to one that is not there"),
         (edited(content, "backup.json", b'"format":1', b'"format":2'), "newer Soffit"),
         (edited(content, "backup.json", b"0005_tracking", b"0999_later"), "newer Soffit.*0999_later"),
+        (edited(content, "backup.json", b"0004_review", b"0003_actions"), "lacks the migration"),
     ]:
         with pytest.raises(InputError, match=words):
             restore(bad)

@@ -44,7 +44,7 @@ def parsed(value):
     return json.loads(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
 
 
-def assert_holds(later, earlier):
+def assert_holds(later, earlier, but=()):
     """Later releases add tables, columns and lines in the audit trail."""
     (tables, last_ids, files), (old_tables, old_ids, old_files) = contents(later), contents(earlier)
     assert files == old_files
@@ -52,9 +52,10 @@ def assert_holds(later, earlier):
         rows, old_rows = tables[name], old_tables[name]
         if name == "assets_auditentry":
             rows = rows[: len(old_rows)]
-        else:
+        elif f"{name}.id" not in but:
             assert last_ids[name] == old_ids[name], name
-        assert [{key: row[key] for key in old} for row, old in zip(rows, old_rows, strict=True)] == old_rows
+        for row, old in zip(rows, old_rows, strict=True):
+            assert {f"{name}.{key}" for key in old if row[key] != old[key]} <= set(but)
 
 
 def back_up_during_edits(site, connection):
@@ -91,7 +92,9 @@ def test_an_old_backup_is_restored_saved_before_the_upgrade_and_upgraded_whole(l
     assert "Mill Lane" in laptop.upgrade.stdout
     assert str(copy) in laptop.upgrade.stderr
     assert contents(copy.read_bytes())[:2] == contents(FIRST_FORMAT)[:2]
-    assert_holds(laptop.backup, FIRST_FORMAT)
+    # An upgrade rates the structures again, which counts as a change and rewrites the map's counts.
+    renumbered = ("assets_portfolio.revision", "assets_structure.revision", "assets_findingcount.id")
+    assert_holds(laptop.backup, FIRST_FORMAT, but=renumbered)
     (token,) = contents(laptop.backup)[0]["accounts_token"]
     assert token["digest"] == hashlib.sha256(b"token-of-the-first-format").hexdigest()
 
