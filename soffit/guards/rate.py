@@ -30,10 +30,9 @@ def limit_rate(get_response: Handler) -> Handler:
             caller, most = _caller(request)
             window, elapsed_s = divmod(time.time(), WINDOW_S)
             if most and _count(f"rate:{caller}:{window:.0f}") > most:
-                wait_s = math.ceil(WINDOW_S - elapsed_s)
-                reason = f"That is more than {most:,} requests in a minute. Try again in {wait_s} s."
+                reason = f"That is more than {most:,} requests in a minute. Wait a little, and try again."
                 response = refuse(request, reason, 429)
-                response["Retry-After"] = wait_s
+                response["Retry-After"] = math.ceil(WINDOW_S - elapsed_s)
                 return response
         return get_response(request)
 
