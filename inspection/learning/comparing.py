@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -107,8 +108,8 @@ def _overlap(counts: dict[str, Counter[str]]) -> float:
 
 def _panels(pixels: Rgb, reviews: list[Review], network: str) -> bytes:
     small = shrink(pixels, PANEL_PX)
-    panels = [
-        draw(small, each.shown(network), [], small.shape[1] / pixels.shape[1], PANEL_PX) for each in reviews
-    ]
+    # Without centre lines, every outline is drawn equally thick.
+    shown = ([replace(each, centre_lines=[]) for each in review.shown(network)] for review in reviews)
+    panels = [draw(small, findings, [], small.shape[1] / pixels.shape[1], PANEL_PX) for findings in shown]
     framed = [cv2.copyMakeBorder(each, 0, 0, 3, 3, cv2.BORDER_CONSTANT, value=(255,) * 3) for each in panels]
     return to_jpeg(np.hstack(framed))

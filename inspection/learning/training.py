@@ -78,7 +78,9 @@ def take_turn(run: FineTuning) -> None:
     turn = Turn(run)
     try:
         new = run.new or _train(run, turn, device)
-        for example in run.examples.filter(is_kept_out=True, gain=None).select_related("photo").iterator(5):
+        for example in (
+            run.examples.filter(is_kept_out=True, gain=None).select_related("photo").defer("marks")
+        ):
             comparing.compare(example, review_of(example), _folder(run.old, run), folder_of(new))
             turn.look_up()
         turn.note()

@@ -46,14 +46,14 @@ def loss_curve(run: FineTuning) -> dict[str, Any] | None:
 
 
 def verdict_of(figures: dict[str, Any]) -> tuple[str, str]:
-    """A tone and a sentence. It is better only if no kind is worse, and more photos gain than lose."""
+    """A tone and a sentence. The totals and the count of photos must agree, or one photo could decide."""
     gains = [
         (each["new"]["overlap"] or 0) - (each["old"]["overlap"] or 0) for each in figures["kinds"].values()
     ]
     lead = figures["photos_better"] - figures["photos_worse"]
     if max(gains) >= CLEAR_GAIN and min(gains) > -CLEAR_GAIN and lead > 0:
         return "clear", "The new model is closer to your reviews."
-    if min(gains) <= -CLEAR_GAIN and max(gains) < CLEAR_GAIN:
+    if min(gains) <= -CLEAR_GAIN and max(gains) < CLEAR_GAIN and lead < 0:
         return "defects", "The new model is further from your reviews."
     return "incomplete", "Neither model is clearly closer to your reviews."
 

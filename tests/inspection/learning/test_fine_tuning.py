@@ -182,7 +182,8 @@ def test_without_pytorch_it_says_what_to_install_and_it_can_be_stopped(
         ([0.6], 3, "clear"),
         ([0.6], 1, "incomplete"),
         ([0.505], 3, "incomplete"),
-        ([0.4], 3, "defects"),
+        ([0.4], 0, "defects"),
+        ([0.4], 3, "incomplete"),
         ([0.7, 0.4], 3, "incomplete"),
     ],
 )
