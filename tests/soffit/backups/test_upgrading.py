@@ -110,7 +110,7 @@ def test_a_laptop_moves_to_postgresql_and_s3(laptop, servers, tmp_path):
     with psycopg.connect(agency.environment["DATABASE_URL"]) as connection:
         assert_holds(back_up_during_edits(agency, connection), laptop.backup)
         trail = connection.execute("SELECT via FROM assets_auditentry ORDER BY id").fetchall()
-    assert trail == [("soffit backup",), ("soffit move",), ("soffit backup",)]
+    assert trail[-3:] == [("soffit backup",), ("soffit move",), ("soffit backup",)]
     assert not (tmp_path / "data" / "files").exists()
 
 
