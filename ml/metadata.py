@@ -54,10 +54,10 @@ def read_metadata(image: Image.Image, size: tuple[int, int]) -> Metadata:
         taken_at=_taken_at(camera) or _created_at(xmp),
         latitude=latitude,
         longitude=longitude,
-        focal_length_px=_focal_length_px(camera, size),
+        focal_length_px=_positive(_focal_length_px(camera, size)),
         laser_range_m=laser_range_m,
         rough_distance_m=laser_range_m or _rough_distance_m(camera, xmp),
-        ground_mm_per_px=_ground_mm_per_px(exif),
+        ground_mm_per_px=_positive(_ground_mm_per_px(exif)),
     )
 
 

@@ -5,6 +5,8 @@ import tracemalloc
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
+from PIL.ExifTags import IFD, Base
 
 from assets.importing import delimited, places, values
 from assets.importing.options import Refusal, Unreadable
@@ -12,6 +14,7 @@ from benchmarks.parser_targets import TARGETS, WORDS
 from ml.errors import InputError
 from ml.video.gpx import read_gpx
 from ml.video.tracks import read_srt
+from tests.pictures import decode, encode, surface
 
 # Where, as a share of the length; how many bytes go; and what comes in their place.
 CHANGES = st.lists(
@@ -33,6 +36,12 @@ def test_a_damaged_input_is_read_or_refused(name, data, changes):
 def test_a_clock_in_the_last_year_of_the_calendar_is_unset():
     (fix,) = read_srt("0:00:01.5 -->\n9999-12-31 23:59:59 [latitude: 1.5] [longitude: 2.5]")
     assert fix == (1.5, 1.5, 2.5, None)
+
+
+def test_tags_whose_product_is_infinite_give_no_focal_length():
+    exif = Image.Exif()
+    exif.get_ifd(IFD.Exif).update({Base.FocalLength: 1e300, Base.FocalPlaneXResolution: 1e300})
+    assert decode(encode(surface(16, 16), exif=exif)).metadata.focal_length_px is None
 
 
 def test_an_encoding_that_can_give_half_a_character_is_refused(tmp_path):
