@@ -57,13 +57,14 @@ services:
 
   worker:
     <<: *soffit
-    command: [worker]
+    # Not training, which it would fail for lack of PyTorch.
+    command: [worker, --queue, analysis, --queue, videos, --queue, reports]
     cpu_shares: 256 # A quarter of the usual: people go first.
 
   gpu-worker:
     <<: *soffit
     profiles: [gpu]
-    build:
+    build: &with-torch
       context: .
       args:
         EXTRAS: agency,torch
@@ -73,6 +74,13 @@ services:
         reservations:
           devices:
             - { driver: nvidia, count: 1, capabilities: [gpu] }
+
+  trainer:
+    <<: *soffit
+    profiles: [training]
+    build: *with-torch
+    command: [worker, --queue, training]
+    cpu_shares: 256
 
   postgres:
     <<: *service
