@@ -29,7 +29,7 @@ class Listing:
         return list(self.chosen.values_list("pk", flat=True)[part])
 
     def page(self, number: str | None, size: int) -> "Page[Any]":
-        return Paginator(self, size).get_page(number)  # type: ignore[arg-type]
+        return Paginator(self, size).get_page(number)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,6 +20,7 @@ from inspection.uploads import add_photo
 from soffit.accounts.models import User
 from tests import pictures
 from tests.live import Site
+from tests.remembering import remember_work
 
 
 @pytest.fixture(scope="session")
@@ -90,6 +91,7 @@ def work(monkeypatch):
             for pk in model.objects.filter(state=State.QUEUED).values_list("pk", flat=True):
                 task(pk)
 
+    remember_work(monkeypatch)
     monkeypatch.setattr(survey_report, "wait_for", lambda report, seconds: (run(), report.refresh_from_db()))
     return run
 

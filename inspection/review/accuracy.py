@@ -46,7 +46,7 @@ def decisions(portfolio: Portfolio) -> dict[str, Any]:
     by_band: dict[int, Counter[str]] = defaultdict(Counter)
     drawn: Counter[str] = Counter()
     for values, count in counts.items():
-        row = dict(zip(names, values, strict=True), count=count)
+        row: dict[str, Any] = dict(zip(names, values, strict=True), count=count)
         if row["origin"] == Finding.Origin.PERSON:
             drawn[row["kind"]] += row["count"] * (row["verdict"] != Verdict.REJECTED)
             continue

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from inspection import jobs
 from inspection.models import Matching, Photo, State, Survey
 from inspection.nudging import ask_for_matching
-from inspection.summary import changing, locked, write_due_summary
+from inspection.summary import locked, write_due_summary
 from inspection.tracking import bridging, examining, settling, shortlisting
 
 SLICE_S = 20  # Then other photos get their turn.
@@ -63,6 +63,7 @@ def _steps(structure_id: int) -> Iterator[None]:
 def _in_turn(structure_id: int) -> Iterator[None]:
     """SQLite has no line of writers: one that takes the lock again at once would keep all others out."""
     started = time.monotonic()
-    with changing(structure_id, rematch=False):
+    with locked(structure_id):
         yield
+        Matching.objects.filter(structure=structure_id).update(is_summary_due=True)
     time.sleep(min(PAUSE_S, (time.monotonic() - started) / 4))

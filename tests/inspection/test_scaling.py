@@ -17,7 +17,7 @@ from inspection.history import editing
 from inspection.models import Change, Defect, Finding, FindingState, Matching, Pair, Photo, Survey, Totals
 from inspection.rating import totals
 from inspection.rating.quantities import table_of
-from inspection.rating.upkeep import catch_up
+from inspection.rating.upkeep import after_migrating, catch_up
 from inspection.review import edits, queue, recording
 from inspection.review.order import first_places
 from inspection.tracking import deciding, settling
@@ -26,6 +26,7 @@ from inspection.tracking.reshoot import shots
 from ml.errors import InputError
 from ml.kinds import Kind
 from tests.inspection.rating import crack, element, patch, photograph
+from tests.inspection.signing import sign
 
 WHOLE, HALF = 2**128 - 1, 2**64 - 1  # Of a finding, as the bits of a link.
 
@@ -272,3 +273,12 @@ def test_long_lists_are_counted_once_and_page_as_short_ones_do(
         assert inspector.get("/api/v1/findings/").data["count"] == 6
     assert not any("COUNT(" in each["sql"] for each in queries)
     assert {each["count"] for each in read(0, as_user(cast.outsider))} == {0}
+
+
+def test_an_upgrade_adds_up_a_signed_survey(cast):
+    photograph(cast.survey, crack(2), crack(0.2, y_mm=900), element=element(cast))
+    sign(cast)
+    before = summary.summary_of(cast.survey), table_of(cast.survey)
+    Totals.objects.all().delete()
+    after_migrating()
+    assert (summary.summary_of(cast.survey), table_of(cast.survey)) == before and before[0].findings == 2
