@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import uuid
@@ -21,6 +22,12 @@ from soffit.accounts.models import User
 from tests import pictures
 from tests.live import Site
 from tests.remembering import remember_work
+
+
+def pytest_collection_finish():
+    """Going through the imported modules for garbage, again and again, took a tenth of the suite's time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -107,7 +107,7 @@ class Writes:
 
     def submit(self) -> Steps:
         for step in cycle(("submit", "return")):
-            yield partial(self.post, f"surveys/{self.latest.pk}/{step}")
+            yield partial(self.post, f"surveys/{self.latest.pk}/{step}", reason="Synthetic")
 
     def sign(self) -> Steps:
         """Once, and rolled back."""
