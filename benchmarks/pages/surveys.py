@@ -30,6 +30,7 @@ from ml.scale import sources
 from ml.tracking.links import SAMPLES
 
 ELEMENTS = ("Deck", "Girders", "Piers", "Abutments", "Parapets")
+AT_ONCE = 100  # Structures in one transaction, whose log takes as much of the disk as its rows.
 WHOLE, HALF = 2**SAMPLES - 1, 2 ** (SAMPLES // 2) - 1  # Of a finding, as the bits of a link.
 # By table, the way from its rows to a photo.
 _OF_PHOTO = {
@@ -66,9 +67,12 @@ def fill_others(rng: Generator, user: Any, size: Size) -> None:
     rows += _rows(
         dict.fromkeys(("Element", "FindingCount", "ConditionSummary"), "structure"), [first], "assets"
     )
-    moved = {f"{each.model._meta.model_name}_structure_id": "o.structure_id + k" for each in rows}
     times = -((Finding.objects.count() - size.findings) // (2 * photos * FINDINGS_EACH))
-    copy(rows, max(0, times), **moved)
+    for done in range(0, times, AT_ONCE):
+        moved = {
+            f"{each.model._meta.model_name}_structure_id": f"o.structure_id + {done} + k" for each in rows
+        }
+        copy(rows, min(AT_ONCE, times - done), **moved)
 
 
 def _rows(paths: dict[str, str], among: Any, app: str = "inspection") -> list[QuerySet[Any]]:

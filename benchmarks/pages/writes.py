@@ -97,7 +97,8 @@ class Writes:
 
     def link(self) -> Steps:
         for pk in iter(any_of(self.rng, Finding.objects.standing().filter(photo__survey=self.latest)), None):
-            for defect in (None, Finding.objects.get(pk=pk).defect_id):
+            own = Finding.objects.get(pk=pk).defect_id
+            for defect in (None, own) if Finding.objects.standing().filter(defect=own).count() > 1 else ():
                 yield partial(self.post, f"findings/{pk}/link", defect=defect)
 
     def catch_up(self) -> Steps:
@@ -111,6 +112,7 @@ class Writes:
 
     def sign(self) -> Steps:
         """Once, and rolled back."""
+        finish_work(FOLLOWED)
         with transaction.atomic():
             with editing(self.latest):
                 Finding.objects.standing().filter(photo__survey=self.latest).update(verdict="accepted")
