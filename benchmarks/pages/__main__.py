@@ -14,7 +14,7 @@ from benchmarks.running import report
 
 
 @click.command()
-@click.option("--keep", type=Path, help="Build the installations here, or reuse them. The large one is 4 GB.")
+@click.option("--keep", type=Path, help="Build them here, or reuse them. The large one is 11 GB.")
 @click.option("--postgresql", default="", help="The URL of a server on which to create their databases.")
 @click.option("--size", "sizes", type=click.Choice(list(SIZES)), multiple=True, default=list(SIZES))
 @click.option("--only", default="", help="Time only the requests with this in their name.")
