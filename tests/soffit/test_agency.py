@@ -31,10 +31,10 @@ def agency(servers):
         site.serve("web")
         site.wait_for_webs()
         yield site
-        print(site.log)
 
 
-def test_the_main_story(agency):
+def test_the_main_story(agency, request):
+    request.addfinalizer(lambda: print(agency.log))
     first, second = agency.api, agency.client(agency.urls[1])
     browser = httpx.Client(timeout=90, headers={"X-Forwarded-For": "192.0.2.7"})
 
@@ -69,6 +69,7 @@ def test_the_main_story(agency):
         agency.spawn("worker", "--queue=analysis", "--jobs=2"),
         agency.spawn("worker", "--queue=videos", "--queue=reports"),
     ]
+    until(lambda: len(re.findall('"job": "Analysis"', agency.log)) > 2, 300)
     until(lambda: not any(each["progress"]["waiting"] for each in second.get("surveys/").json()["results"]))
     findings = first.get(f"findings/?survey={survey}").json()["results"]
     assert [each["mean_width_mm"] for each in findings] == pytest.approx([0.6] * 2, abs=0.07)
