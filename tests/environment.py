@@ -12,6 +12,7 @@ for name in [name for name in os.environ if name.startswith(("SOFFIT_", "AWS_"))
     del os.environ[name]
 os.environ["SOFFIT_DATA"] = tempfile.mkdtemp(prefix="soffit-tests-")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
+os.environ.update(SOFFIT_USER_RATE="0", SOFFIT_STRANGER_RATE="0")
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 os.environ["DJANGO_SETTINGS_MODULE"] = "soffit.settings"
 atexit.register(shutil.rmtree, os.environ["SOFFIT_DATA"], ignore_errors=True)
