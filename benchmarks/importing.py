@@ -8,14 +8,12 @@ It uses a temporary SQLite database, or the one that DATABASE_URL names, to whic
 import json
 import os
 import random
-import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.running import report
+from benchmarks.running import report, run
 from soffit.cli.serve import start_django
 
 INVENTORY_COLUMNS = 123
@@ -74,14 +72,10 @@ def inventory(rows: int, year: int) -> Iterator[str]:
 
 
 def measure(name: str, file: Path, portfolio: int) -> None:
-    command = [sys.executable, "-m", "soffit", "import-structures", str(file), f"--portfolio={portfolio}"]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        assert child.stdout is not None
-        counts = json.load(child.stdout)
-        usage = os.wait4(child.pid, 0)[2]
-    seconds, cpu_s = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
-    report(name, seconds=seconds, cpu_s=cpu_s, peak_mb=round(usage.ru_maxrss * 1024 / 1e6), **counts)
+    cost = run("import-structures", file, f"--portfolio={portfolio}")
+    report(
+        name, seconds=cost.seconds, cpu_s=cost.cpu_s, peak_mb=round(cost.peak_mb), **json.loads(cost.printed)
+    )
 
 
 def main() -> None:

@@ -95,7 +95,9 @@ def main(data: Path, size: str, seconds: float, users: int, webs: int, pace: flo
         report(kind, **percentiles(taken))
     everything = [each for taken in timings.seconds.values() for each in taken]
     report(f"{users} users, {size}", **percentiles(everything), errors=len(errors) + progress["failed"])
-    report("uploaded meanwhile", photos=len(timings.seconds.get("upload", [])), still_waiting=progress["waiting"])
+    report(
+        "uploaded meanwhile", photos=len(timings.seconds.get("upload", [])), still_waiting=progress["waiting"]
+    )
     report(
         "sizing: web", cores_busy=web_cores, of_cores=len(os.sched_getaffinity(0)), memory_mb_each=memory_mb
     )

@@ -6,22 +6,14 @@ python -m benchmarks.roads DATA
 import json
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from benchmarks.running import report
+from benchmarks.running import report, run
 from ml.pavement.journey import Journey
 from ml.pavement.sources import read_track
 
-# A forked child's peak would start at this process's size, so a small one does the forking.
-MEASURE = (
-    "import resource, subprocess, sys;"
-    "subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL);"
-    "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
-    "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
-)
 CLIP_S = 8
 ENCODING = f"-t {CLIP_S} -s 1920x1080 -r 30 -c:v libx264 -preset veryfast -b:v 12M -pix_fmt yuv420p".split()
 LANE = ["--area", "0.42", "0.68", "0.58", "0.68", "0.8", "0.87", "0.2", "0.87"]
@@ -34,20 +26,17 @@ def ffmpeg(*arguments: Any) -> None:
 def measure(name: str, clip: Path, loops: int, *options: str) -> None:
     video = clip.with_stem(f"{clip.stem}-{loops}")
     ffmpeg("-stream_loop", loops - 1, "-i", clip, "-c", "copy", video)
-    command = [sys.executable, "-m", "soffit", "pavement", str(video), "--speed-kmh", "50", *options]
-    started = time.perf_counter()
-    printed, used = subprocess.check_output([sys.executable, "-c", MEASURE, *command]).splitlines()
-    seconds, video_s, frames = time.perf_counter() - started, loops * CLIP_S, json.loads(printed)["frames"]
-    cpu_s, peak_kb = map(float, used.split())
+    cost = run("pavement", video, "--speed-kmh", "50", *options)
+    video_s, frames = loops * CLIP_S, json.loads(cost.printed)["frames"]
     report(
         name,
         video_s=video_s,
         frames=len(frames),
         untyped=sum(frame["kind"] is None for frame in frames),
         cracked=sum(frame["kind"] not in (None, "normal") for frame in frames),
-        times_real_time=video_s / seconds,
-        cpu_s_per_video_s=cpu_s / video_s,
-        peak_mb=round(peak_kb * 1024 / 1e6),
+        times_real_time=video_s / cost.seconds,
+        cpu_s_per_video_s=cost.cpu_s / video_s,
+        peak_mb=round(cost.peak_mb),
     )
 
 

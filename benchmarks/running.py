@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ from typing import Any
 @dataclass(frozen=True)
 class Cost:
     seconds: float
+    cpu_s: float
     peak_mb: float
+    printed: bytes
 
 
 def use_one_core() -> None:
@@ -21,18 +23,23 @@ def use_one_core() -> None:
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
 
-def analyze(*arguments: Path | str) -> Cost:
-    """Run `soffit analyze`, from start-up to exit."""
+def run(*arguments: Path | str, environment: Mapping[str, str] | None = None) -> Cost:
+    """A `soffit` command, from start-up to exit. Or, given `-c` first, some Python."""
     # A forked child's peak would start at this process's size, so a small one does the forking.
-    command = [sys.executable, "-m", "soffit", "analyze", "--no-overlay", *map(str, arguments)]
     measure = (
-        "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+        "import resource, subprocess, sys, time; started = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True); used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print('', time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )
-    started = time.perf_counter()
-    peak_kb = subprocess.check_output([sys.executable, "-c", measure, *command])
-    return Cost(time.perf_counter() - started, int(peak_kb) * 1024 / 1e6)
+    command = [sys.executable, *([] if arguments[0] == "-c" else ["-m", "soffit"]), *map(str, arguments)]
+    done = subprocess.run([sys.executable, "-c", measure, *command], capture_output=True, env=environment)
+    assert not done.returncode, done.stderr.decode()[-2000:]
+    printed, seconds, cpu_s, peak_kb = done.stdout.rsplit(b" ", 3)
+    return Cost(float(seconds), float(cpu_s), int(peak_kb) * 1024 / 1e6, printed)
+
+
+def analyze(*arguments: Path | str) -> Cost:
+    return run("analyze", "--no-overlay", *arguments)
 
 
 def score(data: Path, truth: Path, predicted: Path, class_id: int = 1) -> dict[str, Any]:

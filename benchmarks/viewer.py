@@ -9,9 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, Playwright, sync_playwright
 
-from benchmarks.installation import SOFFIT, installation
+from benchmarks.installation import SOFFIT, Installation, installation
 from benchmarks.running import report
 
 LOOKING_MS = 1500  # Spent on each photo, during which the next is fetched.
@@ -27,18 +27,23 @@ NEXT = """async () => {
 }"""
 
 
+def signed_in(site: Installation, playwright: Playwright, path: str) -> Page:
+    script = f"user = User.objects.get(); user.set_password({PASSWORD!r}); user.save()"
+    subprocess.run([*SOFFIT, "shell", "-v0", "-c", script], env=site.environment, check=True)
+    page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    page.goto(site.url + path)
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    return page
+
+
 def main(data: Path) -> None:
     photos = sorted((data / "photos" / "images").iterdir())
     with installation() as site, sync_playwright() as playwright:
         site.upload(photos)
         site.wait()
-        script = f"user = User.objects.get(); user.set_password({PASSWORD!r}); user.save()"
-        subprocess.run([*SOFFIT, "shell", "-v0", "-c", script], env=site.environment, check=True)
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.goto(f"{site.url}/photos/1/")
-        page.get_by_label("Username").fill("admin")
-        page.get_by_label("Password").fill(PASSWORD)
-        page.get_by_role("button", name="Sign in").click()
+        page = signed_in(site, playwright, "/photos/1/")
         times = []
         for _ in photos[1:]:
             page.wait_for_timeout(LOOKING_MS)

@@ -68,7 +68,9 @@ class Analyser:
                 raise InputError(f"Give only one model of {task}.")
             is_whole = own and len(own[0].kinds) == len(kinds)
             self._models += own if is_whole else [Model(SHIPPED / task, device), *own]
-        self._boxed = {kind for model in chosen if model.card.method.gives == "boxes" for kind in model.kinds}
+        self._is_tracing = all(
+            each.card.method.gives != "boxes" for each in chosen if Kind.CRACK in each.kinds
+        )
         self.version = " ".join(model.card.version for model in self._models)
 
     def analyse(self, photo: Photo) -> Result:
@@ -86,7 +88,7 @@ class Analyser:
             found[Kind.CORROSION], found[Kind.SPALLING]
         )
         found[Kind.CRACK] = cracks_outside_spalls(found[Kind.CRACK], found[Kind.SPALLING])
-        findings, mask = _measure(photo.pixels, found, traced=Kind.CRACK not in self._boxed)
+        findings, mask = _measure(photo.pixels, found, traced=self._is_tracing)
         return Result(findings, mask, quality, scale, sorted(found), self.version)
 
 

@@ -72,7 +72,7 @@ def _actor() -> dict[str, Any]:
 def _subject(row: models.Model) -> dict[str, Any]:
     """Named as it is stored, after its parents: the structure first."""
     *parents, _ = getattr(row, "portfolio_path", "portfolio").split("__")
-    rows = [_stored(type(row), row.pk) or row]
+    rows = [_stored(row._meta.model, row.pk) or row]
     for name in parents:
         relation: Any = rows[-1]._meta.get_field(name)
         rows.append(_stored(relation.related_model, getattr(rows[-1], relation.attname)))

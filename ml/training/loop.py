@@ -92,7 +92,13 @@ def optimise(
     coming, saved_at, started = losses(run), run.seconds, time.monotonic() - run.seconds
     total = None if recipe.minutes else recipe.steps
     network.train()
-    with tqdm(desc=type(network).__name__, total=total, initial=len(run.losses), unit="step") as progress:
+    bar: dict[str, Any] = {
+        "desc": type(network).__name__,
+        "total": total,
+        "initial": len(run.losses),
+        "unit": "step",
+    }
+    with tqdm(**bar, disable=bool(on_step)) as progress:
         while run.share < 1:
             done = len(run.losses)
             if network.training and run.share >= FROZEN_STATISTICS_FROM and done >= SETTLED_STEPS:
