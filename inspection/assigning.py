@@ -53,7 +53,8 @@ def assign(
             if "element" in labels:  # It narrows the search, so other photos may now be partners.
                 rows.exclude(element=None).exclude(element=element).update(matching=Photo.Matching.NEW)
             rows.update(**labels)
-            expire(photo__in=rows)
+            if labels.keys() - {"span", "face"}:  # Those two bear on no state.
+                expire(photo__in=rows)
         scaled = _scale(survey, photos, scaling, user) if scaling else []
         sentences = [f"Set {_describe(labels)} for {_name(photos)}."] if labels and photos else []
         if scaled:

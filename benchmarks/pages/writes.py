@@ -63,8 +63,8 @@ class Writes:
 
     def assign(self) -> Steps:
         ids = list(self.large.photos.filter(archived_at=None).values_list("pk", flat=True)[:48])
-        for span in cycle("12"):
-            yield partial(self.post, f"surveys/{self.large.pk}/assign", photos=ids, span=span)
+        while True:  # It alters nothing, but has them rated again as a new element would.
+            yield partial(self.post, f"surveys/{self.large.pk}/assign", photos=ids, is_overview=False)
 
     def look_after_a_change(self) -> Steps:
         """Before a worker has caught up, as during an upload or a review."""
