@@ -44,6 +44,7 @@ def work(queues: list[str], device: str | None, at_once: int | None, *, until_in
     starting.wait_for_migrations()
     starting.check_services()
     app.loader.import_default_modules()
+    _give_way()
     name = f"{socket.gethostname()}:{os.getpid()}"
     me = Worker(name=name, queues=queues, device=device or "", jobs=at_once)
     pool = Pool(queues, at_once, memory_bytes)
@@ -62,6 +63,12 @@ def work(queues: list[str], device: str | None, at_once: int | None, *, until_in
         logger.exception("The worker stopped")
         status = 1
     _leave(me, pool, GRACE_S, 1 if status else 0)
+
+
+def _give_way() -> None:
+    """To pages, when every core has a photo. Only a little: a job may hold a lock that a page waits for."""
+    with suppress(psutil.AccessDenied):  # It is lower already.
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 5))
 
 
 def _default_jobs(device: str | None, memory_bytes: int) -> int:
