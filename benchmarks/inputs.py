@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from ml import synthetic
-from ml.arrays import Rgb
+from ml.arrays import Plane, Rgb
 from ml.photo import read_photo, to_jpeg
 
 TWELVE_MEGAPIXELS = (4000, 3000)
@@ -47,7 +47,7 @@ def alligator(width: int, height: int) -> Rgb:
     rng = np.random.default_rng(0)
     sites = np.ones((800, 800), np.uint8)
     sites[tuple(rng.integers(800, size=(2, 100)))] = 0
-    cells = cv2.distanceTransformWithLabels(sites, cv2.DIST_L2, 5)[1].astype(np.float32)
+    cells: Plane = cv2.distanceTransformWithLabels(sites, cv2.DIST_L2, 5)[1].astype(np.float32)
     ys, xs = np.mgrid[:800, :800].astype(np.float32)
     xs, ys = (each + 2.5 * synthetic.smooth_noise(rng, 800, 800, 9) for each in (xs, ys))
     cells = cv2.remap(cells, xs, ys, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)

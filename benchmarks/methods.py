@@ -96,7 +96,7 @@ def cost(data: Path) -> None:
             side = {"rebar": 192, "pavement": 160 if is_shipped else 224}.get(
                 task, 320 if name == "ssd" else 512
             )
-            engine = TorchEngine(network.eval().to(memory_format=torch.channels_last))  # type: ignore[call-overload]
+            engine = TorchEngine(network.eval().to(memory_format=torch.channels_last))
             seconds = []
             for _ in range(3):
                 started = time.process_time()

@@ -157,7 +157,7 @@ def _exif() -> bytes:
     camera = {Base.DateTimeOriginal: "2026:05:04 10:00:00", Base.OffsetTimeOriginal: "+01:00"}
     lens = {Base.FocalLength: 4.5, Base.FocalPlaneXResolution: 900.0, Base.FocalPlaneResolutionUnit: 3}
     size = {Base.ExifImageWidth: 16, Base.ExifImageHeight: 16, Base.SubjectDistance: 2.5}
-    exif.get_ifd(IFD.Exif).update({**camera, **lens, **size})
+    exif.get_ifd(IFD.Exif).update([*camera.items(), *lens.items(), *size.items()])
     north = {GPS.GPSLatitudeRef: "N", GPS.GPSLatitude: (53, 48, 1)}
     exif.get_ifd(IFD.GPSInfo).update(north | {GPS.GPSLongitudeRef: "W", GPS.GPSLongitude: (1, 30, 0)})
     return exif.tobytes().removeprefix(b"Exif\0\0")

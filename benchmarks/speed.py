@@ -46,7 +46,7 @@ def m_unet(folder: Path) -> dict[str, Callable[[Rgb], object]]:
     """At its best in each engine: channels last, with no overlap. Its weights do not bear on its time."""
     network = build("m-unet")
     export(network, folder)
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
 
     @torch.inference_mode()
     def in_pytorch(tile: Rgb) -> object:
@@ -65,8 +65,9 @@ def against_peers(photos: list[Path], folder: Path) -> None:
         photo = read_photo(file)
         write_outputs(folder / "result", file.name, photo, analyser.analyse(photo), None, overlay=False)
 
-    for warm_up in (partial(whole_job, photos[0]), *(partial(peer, tiles[0]) for peer in peers.values())):
-        warm_up()
+    whole_job(photos[0])  # To warm up.
+    for peer in peers.values():
+        peer(tiles[0])
     own, decoding, of_peers = [], [], dict.fromkeys(peers, 0.0)
     for number, file in enumerate(photos):
         own.append(seconds_of(partial(whole_job, file)))

@@ -50,4 +50,4 @@ def marked(name: str, pixels: Rgb, level: float, least_px: float) -> Plane:
         bool
     )
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
-    return np.asarray((stats[:, cv2.CC_STAT_AREA] >= least_px)[labels] & mask)
+    return np.asarray((stats[:, cv2.CC_STAT_AREA] >= least_px)[labels.astype(np.intp)] & mask)

@@ -19,7 +19,7 @@ SCENE_SIDE_PX = (288, 352)
 def native_scores(engine: Engine, pixels: Rgb, method: Method = METHODS["cracks"]) -> Plane:
     """The first output's logit for every pixel, as `quantise` stores it."""
     scores = np.empty(pixels.shape[:2], np.uint8)
-    tiles = [*product(_spans(len(scores), method.tile_px), _spans(scores.shape[1], method.tile_px))]
+    tiles = [*product(_spans(len(scores), method.tile_px), _spans(pixels.shape[1], method.tile_px))]
     for tile, own in window_scores(engine, pixels, tiles, method.margin_px):
         scores[tile] = own
     return scores

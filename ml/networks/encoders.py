@@ -23,7 +23,7 @@ def vgg_stages(depth: int, *, pretrained: bool) -> nn.ModuleList:
             (nn.init.dirac_ if pretrained else nn.init.kaiming_normal_)(layer.weight)
             nn.init.zeros_(layer.bias)
     if pretrained:
-        known: Any = _published(VGGS[depth], True, VGGS[16]) or timm.create_model(VGGS[16], True)
+        known: Any = _published(VGGS[depth], VGGS[16]) or timm.create_model(VGGS[16], True)
         stages.load_state_dict(_stages_of(known.features).state_dict(), strict=False)
     return stages
 
@@ -41,16 +41,15 @@ def frozen_resnet(depth: int, *, pretrained: bool) -> Any:
         "norm_layer": _FixedNorm,
         "zero_init_last": False,
     }
-    encoder = _published(RESNETS[depth], pretrained, RESNETS[50], **options)
-    if encoder is not None:
-        return encoder.requires_grad_(not pretrained)
-    encoder = timm.create_model(RESNETS[depth], **options).requires_grad_(False)
-    known = frozen_resnet(50, pretrained=True).state_dict()
-    for name in encoder.load_state_dict(known, strict=False).missing_keys:
-        if ".conv" in name:
-            weights = encoder.get_parameter(name).requires_grad_()
-            if ".conv3" in name:
-                nn.init.zeros_(weights)  # The added blocks begin by changing nothing.
+    if pretrained and (encoder := _published(RESNETS[depth], RESNETS[50], **options)):
+        return encoder.requires_grad_(False)
+    encoder = timm.create_model(RESNETS[depth], **options)
+    known = frozen_resnet(50, pretrained=True).state_dict() if pretrained else {}
+    for name, weights in encoder.named_parameters():
+        weights.requires_grad_(name not in known)
+        if ".conv3" in name:
+            nn.init.zeros_(weights)  # A block that is not pretrained begins by changing nothing.
+    encoder.load_state_dict(known, strict=False)
     return encoder
 
 
@@ -59,10 +58,10 @@ class _FixedNorm(FrozenBatchNorm2d):
         super().__init__(width)
 
 
-def _published(name: str, pretrained: bool, shallower: str, **options: Any) -> nn.Module | None:
+def _published(name: str, shallower: str, **options: Any) -> nn.Module | None:
     """None where the hub lacks the deeper encoder, as mirrors of it often do."""
     try:
-        return timm.create_model(name, pretrained, **options)
+        return timm.create_model(name, pretrained=True, **options)
     except EntryNotFoundError:
         if name == shallower:
             raise

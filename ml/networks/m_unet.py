@@ -19,8 +19,9 @@ class MUnet(nn.Module):
     def __init__(self, outputs: int, *, pretrained: bool = False) -> None:
         super().__init__()
         self.normalise = Normalise()
-        self.encoder: Any = timm.create_model(ENCODER, pretrained, features_only=True, act_layer=_leaky)
-        *skips, inputs = self.encoder.feature_info.channels()
+        encoder: Any = timm.create_model(ENCODER, pretrained, features_only=True, act_layer=_leaky)
+        *skips, inputs = encoder.feature_info.channels()
+        self.encoder = encoder
         self.decoder = nn.ModuleList()
         for skip, width in zip([*skips[::-1], 0], DECODER_WIDTHS, strict=True):
             self.decoder.append(

@@ -57,7 +57,7 @@ class _BalancedHeads(RoIHeads):
     def forward(self, features: Any, proposals: Any, shapes: Any, targets: Any = None) -> Any:
         found, losses = super().forward(features, proposals, shapes, targets)
         if self.training:
-            boxes, matches, labels, _ = vars(self).pop("_samples")
+            boxes, matches, labels, _ = self._samples
             boxes, matches, labels = (
                 [each[own > 0] for each, own in zip(part, labels, strict=True)]
                 for part in (boxes, matches, labels)
@@ -73,6 +73,9 @@ class _BalancedHeads(RoIHeads):
 
 
 def balanced_loss(logits: Tensor, truth: Tensor) -> Tensor:
-    """Cross-entropy with a crack's pixels weighted by `BALANCE` times background over crack."""
-    ratio = (1 - truth).sum() / truth.sum().clamp(min=1)
-    return functional.binary_cross_entropy_with_logits(logits.float(), truth, pos_weight=BALANCE * ratio)
+    """Cross-entropy with a crack's pixels weighted by `BALANCE` times background over crack.
+
+    Never by less than 1: a patch of rust fills most of its box, and would hardly count.
+    """
+    weight = (BALANCE * (1 - truth).sum() / truth.sum().clamp(min=1)).clamp(min=1)
+    return functional.binary_cross_entropy_with_logits(logits.float(), truth, pos_weight=weight)

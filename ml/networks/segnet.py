@@ -27,7 +27,7 @@ class SegNet(nn.Module):
             features, taken_from = functional.max_pool2d(stage(features), 2, return_indices=True)
             places.append(taken_from)
         for stage in self.up:
-            features = stage(functional.max_unpool2d(features, places.pop(), 2))
+            features = stage(functional.max_unpool2d(features, places.pop(), (2, 2)))
         return self.head(features)
 
 

@@ -34,8 +34,8 @@ def split(data: Path, recipe: Recipe) -> tuple[list[Labelled], list[Labelled]]:
         raise InputError(f"{data} has no labelled pictures to train on. docs/labels.md lists the formats.")
     if not validation:
         originals = sorted({each.original for each in training}, key=lambda name: zlib.crc32(name.encode()))
-        held = set(originals[: math.ceil(VALIDATION_SHARE * len(originals))])
-        validation = [each for each in training if each.original in held]
+        chosen = set(originals[: math.ceil(VALIDATION_SHARE * len(originals))])
+        validation = [each for each in training if each.original in chosen]
     held = {(each.source, each.original) for each in validation}
     if not (training := [each for each in training if (each.source, each.original) not in held]):
         raise InputError("Training needs pictures from at least two photos: one is held back to validate.")

@@ -60,7 +60,7 @@ class Matches:
         breaks = np.flatnonzero(np.diff(places) > 1)
         edges = np.c_[places[np.r_[0, breaks + 1]], places[np.r_[breaks, -1]] + 1].ravel()
         runs = {"size": list(shape), "counts": np.diff(edges, prepend=0, append=shape[0] * shape[1]).tolist()}
-        encoded = run_lengths.frPyObjects(runs, *shape)  # type: ignore[call-overload]
+        encoded = run_lengths.frPyObjects(runs, *shape)
         box = run_lengths.toBbox(encoded).tolist()
         return {
             "image_id": len(self._pictures) - 1,

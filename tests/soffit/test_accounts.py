@@ -18,6 +18,12 @@ def test_the_setup_link_works_once(db, as_user):
     assert setup_path() is None
 
 
+def test_signing_out_ends_the_session(cast, as_user):
+    browser = as_user(cast.viewer)
+    assert browser.post("/sign-out/").url == "/sign-in/"
+    assert browser.get("/").status_code == 302
+
+
 def test_a_guessed_setup_link_does_nothing(db, as_user):
     assert as_user(None).post("/setup/admin.0.0/", {"username": "eve", **PASSWORDS}).status_code == 404
     assert not User.objects.exists()
