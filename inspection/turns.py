@@ -7,8 +7,9 @@ import time
 from collections import Counter, deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from inspection.jobs import JOBS
@@ -70,7 +71,7 @@ class Turns:
 
 
 def _waiting(model: type[Job]) -> Iterator[Turn]:
-    jobs: QuerySet[Job] = model.objects.filter(state=State.QUEUED).order_by("nudged_at", "pk")
+    jobs: Any = model.objects.filter(state=State.QUEUED).order_by("nudged_at", "pk")
     if model is Matching:
         # Every analysed photo asks for it again, and it has little to do until the survey's last.
         photos = Analysis.objects.filter(state=State.QUEUED, photo__survey__structure=OuterRef("structure"))

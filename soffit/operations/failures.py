@@ -33,12 +33,12 @@ class Failure:
 
 def failed(model: type[Job]) -> QuerySet[Job]:
     """Without what no worker ever tried, such as half an upload, and what a later job has replaced."""
-    jobs = model.objects.live().filter(state=State.FAILED, attempts__gt=0, heartbeat_at__isnull=False)
+    jobs: Any = model.objects.live().filter(state=State.FAILED, attempts__gt=0, heartbeat_at__isnull=False)
     return jobs.filter(photo__analysis=F("pk")) if model is Analysis else jobs
 
 
 def latest() -> list[Failure]:
-    found = [
+    found: list[tuple[Any, type[Job], int]] = [
         (when, model, pk)
         for model in JOBS
         for when, pk in failed(model).order_by("-heartbeat_at").values_list("heartbeat_at", "pk")[:LISTED]
