@@ -82,13 +82,13 @@ def against_peers(photos: list[Path], folder: Path) -> None:
 
 
 def accuracy_lost(data: Path, folder: Path) -> None:
-    """Against the same weights in floating point, with the close look taken everywhere."""
+    """Against the same weights in floating point and not thinned, with the close look taken everywhere."""
     unhurried = shutil.copytree(
         SHIPPED / "cracks", folder / "float", ignore=shutil.ignore_patterns(INT8_FILE)
     )
     for test in ("photos", HAIRLINES):
         quick = evaluate(Model(SHIPPED / "cracks"), data / test)["crack"]["all"]["cliou"]
-        with patch.object(pyramid, "WORTH_A_LOOK", 1e-9):
+        with patch.multiple(pyramid, SOME_CHANCE=1e-9, FAIR_CHANCE=1e-9):
             slow = evaluate(Model(unhurried), data / test)["crack"]["all"]["cliou"]
         report(f"centre-line IoU, {test}", as_shipped=quick, unhurried=slow, lost=slow - quick)
 

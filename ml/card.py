@@ -3,7 +3,6 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -41,7 +40,7 @@ class Card:
     task: str = ""  # The network's first, unless given.
     whole: bool = False  # It looks for cracks in the whole picture, shrunken, as it learnt to from boxes.
     frame_threshold: float | None = None  # Pavement: the chance of cracks that one window must reach.
-    settings: dict[str, Any] = field(default_factory=dict)  # The network's, or the filter's.
+    settings: dict[str, float] = field(default_factory=dict)  # A filter's.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "task", self.task or self.method.tasks[0])

@@ -12,8 +12,9 @@ from ml.scoring import native_scores, score_of, window_scores
 from ml.windows import Window, cells_above, covering
 
 MIN_SIDE_PX = 32  # Of a reduced copy.
-# The two looks are averaged, so below this chance in the first, the second could hardly make a crack of it.
-WORTH_A_LOOK = 0.01
+# The two looks are averaged. So a close look is taken only where the first gave a crack some chance,
+# in a run of cells in one of which it gave it a fair one.
+SOME_CHANCE, FAIR_CHANCE = 0.03, 0.3
 CLOSE_MARGIN_PX = 32  # The first look has already seen the wider context.
 WIDE_BRUSH_PX, MIN_WIDE_PX = 9, 800  # In the reduced copy.
 SURE_WIDE = 0.9
@@ -28,12 +29,18 @@ def crack_scores(engine: Engine, pixels: Rgb) -> Plane:
     half = halve(pixels)
     first = cv2.transpose(native_scores(engine, cv2.transpose(half)))
     scores = np.zeros(pixels.shape[:2], np.uint8)
-    windows = _windows(engine, cells_above(first, score_of(WORTH_A_LOOK), GRID_PX // 2))
+    windows = _windows(engine, _worth_a_look(first))
     for window, second in window_scores(engine, pixels, windows, CLOSE_MARGIN_PX):
         scores[window] = cv2.addWeighted(second, 0.5, _enlarged(first, 2, window, second.shape), 0.5, 0)
     if min(scores.shape) >= 4 * MIN_SIDE_PX:
         _add_wide(engine, halve(half), first, scores)
     return scores
+
+
+def _worth_a_look(first: Plane) -> Plane:
+    some, fair = (cells_above(first, score_of(chance), GRID_PX // 2) for chance in (SOME_CHANCE, FAIR_CHANCE))
+    runs = cv2.connectedComponents(some.view(np.uint8))[1]
+    return np.isin(runs, runs[fair])
 
 
 def _windows(engine: Engine, wanted: Plane) -> list[Window]:

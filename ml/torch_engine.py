@@ -72,9 +72,9 @@ class TorchEngine(Engine):
 
 def network_in(folder: Path, card: Card) -> nn.Module:
     try:
-        network = build(card.network, card.task, **card.settings)
+        network = build(card.network, card.task)
         network.load_state_dict(load_file(folder / WEIGHTS_FILE))
-    except (OSError, RuntimeError, TypeError, SafetensorError) as error:
+    except (OSError, RuntimeError, SafetensorError) as error:
         raise InputError(
             f"{WEIGHTS_FILE} is missing, damaged or not of the network that its card names."
         ) from error

@@ -1,7 +1,5 @@
 """The detail network: crack scores for every native pixel, computed at a quarter of the size."""
 
-from typing import Any
-
 import timm
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,14 +17,11 @@ class CrackNet(nn.Module):
     score does not depend on the tile that it falls in.
     """
 
-    def __init__(self, *, pretrained: bool = False, width: float = 1) -> None:
-        """`width` thins the four layers that take most of the time, those at the finest strides."""
+    def __init__(self, *, pretrained: bool = False) -> None:
         super().__init__()
         encoder = timm.create_model(ENCODER, pretrained=pretrained)
         part = encoder.get_submodule
         speed_up_training(encoder)
-        _narrow(part("conv_stem"), part("bn1"), part("blocks.0.0.conv"), width)
-        _narrow(part("blocks.1.0.conv"), part("blocks.1.0.bn1"), part("blocks.1.1.conv"), (1 + 2 * width) / 3)
         self.normalise = Normalise()
         self.down4 = nn.Sequential(part("conv_stem"), part("bn1"), part("blocks.0"))
         self.down8 = part("blocks.1")
@@ -35,9 +30,9 @@ class CrackNet(nn.Module):
         self.down32 = nn.Sequential(part("blocks.3.0"), part("blocks.3.1"))
         self.from32 = conv(128, 96, 1)
         self.up16 = conv(96, 64, 1)
-        self.up8 = nn.Sequential(conv(64, round(48 * width), 3), conv(round(48 * width), 32, 1))
-        self.up4 = conv(32, round(32 * width), 3)
-        self.head = nn.Conv2d(round(32 * width), 16, 1)
+        self.up8 = nn.Sequential(conv(64, 48, 3), conv(48, 32, 1))
+        self.up4 = conv(32, 32, 3)
+        self.head = nn.Conv2d(32, 16, 1)
         assert self.head.bias is not None
         nn.init.constant_(self.head.bias, -4.0)  # Cracks are rare.
 
@@ -51,13 +46,3 @@ class CrackNet(nn.Module):
         at8 = self.up8(at8 + functional.interpolate(at16, scale_factor=2.0))
         at4 = self.up4(at4 + functional.interpolate(at8, scale_factor=2.0))
         return functional.pixel_shuffle(self.head(at4), 4)
-
-
-def _narrow(layer: Any, norm: Any, reader: Any, share: float) -> None:
-    """Keep the share of a layer's channels that the next layer, their `reader`, makes most of."""
-    use = norm.weight.abs() * reader.weight.transpose(0, 1).flatten(1).norm(dim=1)
-    kept = use.topk(round(share * len(use))).indices.sort().values
-    for values in (layer.weight, norm.weight, norm.bias, norm.running_mean, norm.running_var):
-        values.data = values.data[kept]
-    reader.weight.data = reader.weight.data[:, kept]
-    layer.out_channels = norm.num_features = reader.in_channels = len(kept)

@@ -1,4 +1,4 @@
-"""An 8-bit copy of the crack network, which a CPU runs about twice as fast."""
+"""A thinned, 8-bit copy of the crack network, which a CPU runs much faster."""
 
 import logging
 import sys
@@ -11,10 +11,12 @@ import cv2
 import numpy as np
 import onnx_ir as ir
 import onnxscript.optimizer
+from onnx_ir.passes.common import RemoveUnusedNodesPass
 from onnxruntime import quantization
 
 from ml.arrays import Plane, Rgb
 from ml.engines import GRAPH_FILE, INT8_FILE
+from ml.training.thinning import array_of, set_input, thin
 
 MID_GREY = 115  # The input's zero point, and so what the first convolution pads with.
 
@@ -25,6 +27,11 @@ def quantise(folder: Path, crops: Iterable[Rgb]) -> None:
     ir.external_data.load_to_model(model)
     onnxscript.optimizer.optimize(model, input_size_limit=2**24, output_size_limit=2**24)
     _absorb_normalisation(model.graph)
+    rgba = (cv2.cvtColor(crop, cv2.COLOR_RGB2RGBA).astype(np.float32) for crop in crops)
+    batches = [each.transpose(2, 0, 1)[None] - MID_GREY for each in rgba]
+    RemoveUnusedNodesPass()(model)
+    thin(model, batches)
+    RemoveUnusedNodesPass()(model)
     input_range = {"scale": np.array(1, np.float32), "zero_point": np.array(MID_GREY, np.uint8)}
     with TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
         ir.save(model, Path(scratch, GRAPH_FILE))
@@ -32,7 +39,7 @@ def quantise(folder: Path, crops: Iterable[Rgb]) -> None:
         quantization.quantize_static(
             Path(scratch, GRAPH_FILE),
             folder / INT8_FILE,
-            _Crops(crops),
+            _Batches(batches),
             op_types_to_quantize=["Add", "Conv", "Relu", "Resize"],
             per_channel=True,
             reduce_range=True,  # Full-range weights overflow on x86 processors without VNNI.
@@ -44,18 +51,17 @@ def quantise(folder: Path, crops: Iterable[Rgb]) -> None:
         logging.disable(logging.NOTSET)
     model = ir.load(folder / INT8_FILE)
     _take_bytes(model.graph)
+    _enlarge_by_copying(model.graph)
+    RemoveUnusedNodesPass()(model)
     ir.save(model, folder / INT8_FILE)
 
 
-class _Crops(quantization.CalibrationDataReader):
-    def __init__(self, crops: Iterable[Rgb]) -> None:
-        self._crops = iter(crops)
+class _Batches(quantization.CalibrationDataReader):
+    def __init__(self, batches: Iterable[Plane]) -> None:
+        self._feeds = ({"pixels": batch} for batch in batches)
 
     def get_next(self) -> dict[str, Plane] | None:
-        if (crop := next(self._crops, None)) is None:
-            return None
-        rgba = cv2.cvtColor(crop, cv2.COLOR_RGB2RGBA).astype(np.float32)
-        return {"pixels": rgba.transpose(2, 0, 1)[None] - MID_GREY}
+        return next(self._feeds, None)
 
 
 def _absorb_normalisation(graph: ir.Graph) -> None:
@@ -66,19 +72,15 @@ def _absorb_normalisation(graph: ir.Graph) -> None:
     subtract, divide, stem = (
         next(node for node in graph if node.op_type == op) for op in ("Sub", "Div", "Conv")
     )
-    mean, spread, weights, bias = map(_array, (subtract.inputs[1], divide.inputs[1], *stem.inputs[1:]))
+    mean, spread, weights, bias = map(array_of, (subtract.inputs[1], divide.inputs[1], *stem.inputs[1:]))
     weights = weights / spread
     bias = bias + (weights * (MID_GREY - mean)).sum(axis=(1, 2, 3))
-    for index, array in enumerate((np.pad(weights, ((0, 0), (0, 1), (0, 0), (0, 0))), bias), 1):
-        value = ir.val(f"stem.{index}", const_value=ir.tensor(array))
-        graph.register_initializer(value)
-        stem.replace_input_with(index, value)
+    set_input(stem, 1, np.pad(weights, ((0, 0), (0, 1), (0, 0), (0, 0))))
+    set_input(stem, 2, bias)
     pixels = graph.inputs[0]
     pixels.shape = ir.Shape([1, 4, "height", "width"])
     stem.replace_input_with(0, pixels)
     graph.remove([subtract, divide], safe=True)
-    for value in [value for value in graph.initializers.values() if not value.uses()]:
-        del graph.initializers[str(value.name)]
 
 
 def _take_bytes(graph: ir.Graph) -> None:
@@ -92,6 +94,20 @@ def _take_bytes(graph: ir.Graph) -> None:
     graph.remove(quantiser, safe=True)
 
 
-def _array(value: ir.Value | None) -> Plane:
-    assert value is not None and value.const_value is not None
-    return value.const_value.numpy()
+def _enlarge_by_copying(graph: ir.Graph) -> None:
+    """ONNX Runtime doubles an 8-bit picture a byte at a time. Joining it to itself copies whole pixels."""
+    for resize in [node for node in graph if node.op_type == "Resize"]:
+        (widen,), (narrow,) = resize.predecessors(), resize.successors()
+        layer = widen
+        while layer.op_type != "Conv":
+            layer = layer.predecessors()[0]
+        channels = len(array_of(layer.predecessors()[1].inputs[0]))
+        tape = ir.tape.Tape()
+        value = tape.op("Transpose", widen.inputs[:1], {"perm": [0, 2, 3, 1]})
+        for axis, shapes in ((3, [[1, 0, -1, channels], [-1, 1, 0, 0]]), (1, [[1, -1, 0, 0]])):
+            value = tape.op("Concat", [value, value], {"axis": axis})
+            for shape in shapes:
+                value = tape.op("Reshape", [value, tape.op("Constant", [], {"value_ints": shape})])
+        value = tape.op("Transpose", [value], {"perm": [0, 3, 1, 2]})
+        graph.insert_before(resize, tape.nodes)
+        narrow.outputs[0].replace_all_uses_with(value)

@@ -48,7 +48,6 @@ class Recipe:
     optimiser: str = "adamw"
     decay: str = "cosine"
     pretrained: bool = True
-    settings: dict[str, float] = field(default_factory=dict)  # The network's. A starting model has its own.
     levels: list[float] = field(default_factory=list)  # That a filter tries.
 
     def __post_init__(self) -> None:

@@ -21,7 +21,7 @@ def starting_network(recipe: Recipe, start: Path | None) -> nn.Module:
             raise InputError(f"{start} does not hold a {recipe.network} network.")
         return network_in(start, card)
     try:
-        return build(recipe.network, recipe.task, pretrained=recipe.pretrained, **recipe.settings)
+        return build(recipe.network, recipe.task, pretrained=recipe.pretrained)
     except (EntryNotFoundError, HfHubHTTPError) as error:
         raise InputError(
             "The pretrained encoder could not be downloaded. To do without, add --set pretrained=false."

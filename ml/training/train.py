@@ -44,8 +44,6 @@ def train(recipe: Recipe, data: Path, out: Path, device: str, start: Path | None
         return rebar.train(recipe, data, out, device, start)
     training, validation = split(data, recipe)
     recipe = fitted_to(recipe, training)
-    if start:
-        recipe = replace(recipe, settings=Card.read(start).settings)
     out.mkdir(parents=True, exist_ok=True)
     if method.builder is None:
         return choose_levels(recipe, validation, out)
@@ -79,7 +77,7 @@ def finish(
     """Export the network, and choose the rule for each kind that the validation pictures label."""
     recipe, method = sampler.recipe, METHODS[sampler.recipe.network]
     version = f"{recipe.network}-{export(network, out, graph=method.has_graph)}"
-    card = Card(recipe.network, version, task=recipe.task, whole=recipe.whole, settings=recipe.settings)
+    card = Card(recipe.network, version, task=recipe.task, whole=recipe.whole)
     if recipe.network == "cracks":  # The other shipped network sees too few pixels for its speed to matter.
         batches = (sampler.batch(step) for step in range(-(-CALIBRATION_CROPS // recipe.batch)))
         quantise(out, (crop for batch in batches for crop in batch.pixels))

@@ -35,12 +35,17 @@ def test_a_portfolio_is_never_guessed(cast, inspector):
         {"latitude": "nan"},
         {"longitude": ""},
         {"name": ""},
-        {"name": "a\0"},
     ],
 )
 @pytest.mark.parametrize(("url", "status"), [("/api/v1/structures/", 400), ("/structures/new/", 200)])
 def test_page_and_api_refuse_the_same_mistakes(inspector, url, status, change):
     assert inspector.post(url, NEW | {"kind": "bridge"} | change).status_code == status
+    assert Structure.objects.count() == 1
+
+
+@pytest.mark.parametrize("url", ["/api/v1/structures/", "/structures/new/"])
+def test_a_name_that_cannot_be_stored_is_refused(inspector, url):
+    assert inspector.post(url, NEW | {"kind": "bridge", "name": "a\0"}).status_code == 400
     assert Structure.objects.count() == 1
 
 

@@ -66,11 +66,12 @@ def test_a_filter_is_trained_scored_and_used_as_a_network_is(torch, tmp_path, na
     assert result["findings"][0]["mean_width_px"] == pytest.approx(3, abs=0.5)
 
 
-def test_a_published_network_trains_on_polygons_and_leaves_a_loss_curve(torch, tmp_path):
+def test_a_published_network_trains_on_polygons_and_leaves_a_loss_curve(torch, tmp_path, monkeypatch):
+    monkeypatch.setattr("ml.networks.fcn.DENSE_WIDTH", 8)
     data, model = write_labelme(tmp_path / "data", ["deck", "pier"]), tmp_path / "model"
-    small = ["--set", "pretrained=false", "--set", "crop_px=64", "--set", "batch=1", "--set", "uses=2"]
-    run("train", "m-unet", "--data", data, "--out", model, "--steps", 3, *small)
-    assert len((model / "losses.csv").read_text().splitlines()) == 4 and (model / "losses.svg").exists()
+    small = ["--set", "pretrained=false", "--set", "crop_px=32", "--set", "batch=1", "--set", "uses=2"]
+    run("train", "fcn", "--data", data, "--out", model, "--steps", 2, *small)
+    assert len((model / "losses.csv").read_text().splitlines()) == 3 and (model / "losses.svg").exists()
     on_onnx, on_pytorch = (
         Card.read(model).engine(model, each).logits(cracked()[:64, :96]) for each in (None, "cpu")
     )

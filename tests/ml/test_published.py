@@ -51,13 +51,13 @@ def test_parameter_counts_are_the_papers(torch, build, name, millions):
 
 @pytest.mark.parametrize(
     ("name", "steps", "rate"),
-    [("m-unet", 20, 1e-2), ("unet", 5, 3e-3), ("segnet", 8, 3e-3), ("fcn", 14, 1e-3), ("fcn-8s", 14, 1e-3)],
+    [("m-unet", 30, 5e-3), ("unet", 5, 3e-3), ("segnet", 8, 3e-3), ("fcn", 14, 1e-3), ("fcn-8s", 14, 1e-3)],
 )
 def test_a_segmenter_overfits(torch, build, tmp_path, monkeypatch, name, steps, rate):
     from ml.training.segmenting import segmentation_loss
 
     monkeypatch.setattr("ml.networks.fcn.DENSE_WIDTH", 32)
-    network, (pixels, truth) = build(name, "cracks"), bars(torch, 32)
+    network, (pixels, truth) = build(name, "cracks"), bars(torch, 64 if name == "m-unet" else 32)
 
     def loss():
         return segmentation_loss(network(pixels), truth, torch.ones_like(truth), load_recipe(name).loss)

@@ -26,6 +26,6 @@ def test_the_close_look_is_taken_only_near_a_crack_and_loses_none_of_it(monkeypa
     monkeypatch.setattr(engine, "logits", lambda tile: seen.append(tile.size) or logits(tile))
     quick = pyramid.crack_scores(engine, pixels) > 128
     assert sum(seen) < 0.8 * pixels.size
-    monkeypatch.setattr(pyramid, "WORTH_A_LOOK", 1e-9)
+    monkeypatch.setattr(pyramid, "_worth_a_look", lambda first: cells_above(first, -1, GRID_PX // 2))
     everywhere = pyramid.crack_scores(engine, pixels) > 128
     assert (quick & everywhere).sum() / (quick | everywhere).sum() > 0.9
