@@ -20,6 +20,7 @@ from assets.models import ConditionSummary, Element, Portfolio, Rating, Structur
 from assets.models.conditions import COMPONENTS
 from assets.models.elements import IN_USE
 from assets.numbers import NumberField, parse_latitude, parse_longitude, parse_quantity
+from assets.paging import Listing
 from assets.portfolios import only_portfolio
 from assets.rest import FixedParentSerializer, IdFilter, Parent, ScopedViewSet, filter_parameters
 
@@ -172,6 +173,21 @@ class RatingViewSet(ScopedViewSet, mixins.CreateModelMixin, viewsets.ReadOnlyMod
     queryset = Rating.objects.select_related("made_by").order_by("pk")
     serializer_class = RatingSerializer
     filterset_class = OfStructure
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        if not self.request.query_params.get("structure"):
+            queryset = Listing(queryset, self.queryset, _count_ratings(self.request.user))
+        return super().paginate_queryset(queryset)
+
+
+def _count_ratings(user: Any) -> int:
+    """For someone who sees most of a national register, it is quicker to count what is hidden."""
+    portfolios = Portfolio.objects.visible_to(user).values("pk")
+    if 2 * Structure.objects.filter(portfolio__in=portfolios).count() <= Structure.objects.count():
+        return Rating.objects.live().filter(structure__portfolio__in=portfolios).count()
+    hidden = Structure.objects.exclude(portfolio__in=portfolios, archived_at=None)
+    unseen = Rating.objects.filter(structure__in=hidden.values("pk")).count()
+    return Rating.objects.count() - unseen
 
 
 class ElementSerializer(FixedParentSerializer):

@@ -5,9 +5,9 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from assets.models import Portfolio
+from assets.paging import SPAN, Listing, SpannedListing
 from assets.rest import ScopedViewSet
 from inspection import census
-from inspection.paging import SPAN, Listing, SpannedListing
 
 
 class LongViewSet(ScopedViewSet):

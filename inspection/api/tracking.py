@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins, serializers, viewsets
@@ -21,23 +22,13 @@ from inspection.models.findings import KINDS
 from inspection.tracking import deciding
 from inspection.tracking.history import History, Point, Rate
 
-_AMOUNTS = [
-    f"{name}_{part}_{unit}"
-    for name, mm in (("length", "mm"), ("width", "mm"), ("area", "mm2"))
+# For each amount of the API: whether cracks have it, the field that stores it, and whether it is in pixels.
+_AMOUNTS = {
+    f"{name}_{part}_{unit}": (name != "area", f"{stored}_{part}", unit == "px")
+    for name, stored, mm in (("length", "size", "mm"), ("width", "width", "mm"), ("area", "size", "mm2"))
     for part in ("change", "error")
     for unit in ("px", mm)
-]
-
-
-@extend_schema_field(serializers.FloatField(allow_null=True))
-class _Amount(serializers.ReadOnlyField):
-    def get_attribute(self, change: Change) -> float | None:
-        name, part, unit = str(self.field_name).split("_")
-        if (name == "area") == (change.defect.kind == "crack"):
-            return None
-        stored = f"{'width' if name == 'width' else 'size'}_{part}"
-        value = getattr(change, f"{stored}_px") if unit == "px" else change.in_mm(stored)
-        return None if value is None else round(value, 3)
+}
 
 
 class ChangeSerializer(serializers.ModelSerializer[Change]):
@@ -54,7 +45,33 @@ class ChangeSerializer(serializers.ModelSerializer[Change]):
         ]
 
     def get_fields(self) -> dict[str, Any]:
-        return super().get_fields() | {name: _Amount() for name in _AMOUNTS}
+        amounts = {name: serializers.FloatField(allow_null=True, read_only=True) for name in _AMOUNTS}
+        return super().get_fields() | amounts
+
+    def to_representation(self, change: Change) -> dict[str, Any]:
+        """A page of defects holds thousands of these, which the framework's fields are too slow for."""
+        defect = change.defect
+        shown: dict[str, Any] = {
+            "id": change.pk,
+            "defect": defect.pk,
+            "label": defect.label,
+            "kind": defect.kind,
+            "survey": change.survey_id,
+            "date": change.survey.date.isoformat(),
+            "since": change.since_id,
+            "pair": change.pair_id,
+            "status": change.status,
+            "suggested": change.suggested,
+            "needs_confirming": change.needs_confirming,
+            "ruled_by": str(change.ruling.made_by) if change.ruling else None,
+            "is_kept": change.is_kept,
+        }
+        for name, (of_cracks, stored, in_px) in _AMOUNTS.items():
+            value = None
+            if of_cracks == (defect.kind == "crack"):
+                value = getattr(change, f"{stored}_px") if in_px else change.in_mm(stored)
+            shown[name] = None if value is None else round(value, 3)
+        return shown
 
 
 class ChangeFilter(filters.FilterSet):
@@ -196,8 +213,12 @@ class DefectViewSet(LongViewSet, viewsets.ReadOnlyModelViewSet[Defect]):
 
     def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
         stands = Q(Exists(Finding.objects.standing().filter(defect=OuterRef("pk"))))
-        merged = Q(merged_into__isnull=False)
-        return rows.filter(stands & ~merged if self.action == "list" else stands | merged)
+        if self.action != "list":
+            return rows.filter(stands | Q(merged_into__isnull=False))
+        # Asked for a null, SQLite would take that column's index, and go through every structure's defects.
+        return rows.alias(heir=Coalesce("merged_into", 0, output_field=BigIntegerField())).filter(
+            stands, heir=0
+        )
 
 
 class LinkSerializer(serializers.Serializer[Any]):

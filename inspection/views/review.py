@@ -7,10 +7,10 @@ from django.views.decorators.http import require_POST
 
 from assets.access import Role
 from assets.models import Portfolio
+from assets.paging import Listing
 from inspection.analysing import analyse_again
 from inspection.models import Finding, Survey, Verdict
 from inspection.models.findings import KINDS
-from inspection.paging import Listing
 from inspection.review import accuracy, queue
 from inspection.review.order import in_order
 from ml.errors import InputError

@@ -5,9 +5,9 @@ from django.shortcuts import render
 
 from assets.access import Role
 from assets.models import Rating, Structure
+from assets.paging import Listing
 from assets.usual_elements import usual_elements
 from inspection.models import Action, Finding, Survey
-from inspection.paging import Listing
 from inspection.rating.structures import suggestion_context
 from inspection.summary import latest_surveys, summarise_each
 from inspection.tracking.wording import tallies

@@ -15,11 +15,11 @@ from assets.access import Role
 from assets.forms import EditForm
 from assets.models import Portfolio, Structure, Units
 from assets.numbers import parse_number
+from assets.paging import Listing
 from inspection import changes
 from inspection.locating import strays_of
 from inspection.models import Finding, Photo, RejectedFile, Survey, Track, Video
 from inspection.pace import seconds_left
-from inspection.paging import Listing
 from inspection.rating.quantities import METHOD, table_of
 from inspection.rating.structures import explained
 from inspection.summary import changing, summary_of

@@ -10,9 +10,11 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from assets.models import ConditionSummary, Structure
-from inspection import assigning, census, changes, paging, summary
+from assets import paging
+from assets.models import ConditionSummary, Portfolio, Rating, Structure
+from inspection import assigning, census, changes, summary
 from inspection.api import paging as api_paging
+from inspection.api.tracking import ChangeSerializer
 from inspection.history import editing
 from inspection.models import Change, Defect, Finding, FindingState, Matching, Pair, Photo, Survey, Totals
 from inspection.rating import totals
@@ -282,3 +284,19 @@ def test_an_upgrade_adds_up_a_signed_survey(cast):
     Totals.objects.all().delete()
     after_migrating()
     assert (summary.summary_of(cast.survey), table_of(cast.survey)) == before and before[0].findings == 2
+
+
+@pytest.mark.parametrize("elsewhere", [1, 9])
+def test_ratings_are_counted_as_they_are_listed(cast, inspector, elsewhere):
+    other = Portfolio.objects.create(name="Another owner")
+    for number, portfolio in enumerate([cast.portfolio] * 4 + [other] * elsewhere):
+        structure = Structure.objects.create(portfolio=portfolio, reference=f"R-{number}", name="Ford")
+        Rating.objects.bulk_create(Rating(structure=structure, condition="fair") for _ in range(2))
+    Structure.objects.filter(reference__in=["R-0", "R-4"]).change(archived_at="2026-06-01T00:00Z")
+    listed = inspector.get("/api/v1/ratings/").json()
+    assert listed["count"] == len(listed["results"]) == 6
+
+
+def test_a_change_shows_the_fields_of_its_schema(follow, inspector):
+    follow(2, years=(2024, 2026))
+    assert [*inspector.get("/api/v1/changes/").json()["results"][0]] == [*ChangeSerializer().fields]
