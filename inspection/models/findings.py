@@ -1,11 +1,12 @@
 from dataclasses import fields
+from functools import cache
 from typing import Any, Self
 
 from django.apps import apps
 from django.conf import settings
 from django.db import models
 from django.db.models.functions import Coalesce
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 
 from assets.access import Scoped, ScopedQuerySet, through
 from assets.models import Structure
@@ -19,6 +20,12 @@ KINDS = [(kind.slug, kind.label) for kind in Kind]
 LABEL_LETTERS = {"crack": "C", "corrosion": "R", "spalling": "S", "exposed_rebar": "X", "efflorescence": "E"}
 GEOMETRY = ("outline", "centre_lines")  # Large: lists leave these out.
 MILLIMETRES = tuple(measured.Millimetres.__annotations__)
+
+
+@cache
+def _defect_address(script_prefix: str) -> tuple[str, str, str]:
+    """Split at the id. A page may link to a thousand defects, and `reverse` is slow."""
+    return reverse("defect", args=[0]).rpartition("0")
 
 
 class Defect(Scoped):
@@ -46,7 +53,8 @@ class Defect(Scoped):
         return self.label
 
     def get_absolute_url(self) -> str:
-        return reverse("defect", args=[self.pk])
+        before, _, after = _defect_address(get_script_prefix())
+        return f"{before}{self.pk}{after}"
 
     @staticmethod
     def family(defect: "Defect") -> models.Q:

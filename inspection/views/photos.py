@@ -16,8 +16,9 @@ from inspection import tiles
 from inspection.models import Comment, ConditionState, Finding, Override, Photo
 from inspection.models.findings import KINDS
 from inspection.pictures import COPIES, annotated, open_copy
+from inspection.rating.wording import state_of
 from inspection.review import queue
-from inspection.wording import outcomes
+from inspection.wording import outcomes, sizes
 from ml.errors import InputError
 from ml.kinds import Kind
 
@@ -33,10 +34,21 @@ def viewer(request: HttpRequest, pk: int) -> HttpResponse:
     overrides = _by_finding(Override.objects.filter(finding__photo=photo))
     comments = _by_finding(Comment.objects.filter(finding__photo=photo, edit__is_undone=False))
     units, is_open = photo.survey.structure.portfolio.units, not photo.survey.is_signed
+    labels = dict(KINDS)
     context = {
         "photo": photo,
         "outcome": (outcome := outcomes([photo])[photo]),
-        "findings": [(each, overrides[each.pk], comments[each.pk]) for each in findings],
+        "findings": [
+            (
+                each,
+                labels[each.kind],
+                sizes(each, units),
+                vars(state_of(each, units)),
+                overrides[each.pk],
+                comments[each.pk],
+            )
+            for each in findings
+        ],
         "shown": _for_scripts(photo, units)
         | {"status": outcome.status, "findings": [_shape(each) for each in findings]},
         "can_edit": is_open and photo.allows(request.user, Role.INSPECTOR),
