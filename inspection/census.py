@@ -5,7 +5,7 @@ As with `assets.index`, a structure's revision says whether it has.
 
 import threading
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -17,6 +17,8 @@ from inspection.models import Survey
 
 FEW = 20_000  # A table with fewer rows is counted afresh each time.
 STRUCTURES_AT_ONCE = 200
+
+Narrow = Callable[[QuerySet[Any], list[int]], QuerySet[Any]]
 
 
 @dataclass
@@ -40,18 +42,24 @@ def is_large(rows: QuerySet[Any]) -> bool:
 
 
 def count(
-    key: Hashable, rows: QuerySet[Any], path: str, portfolios: Iterable[int], structure_id: int | None = None
+    key: Hashable,
+    rows: QuerySet[Any],
+    path: str,
+    portfolios: Iterable[int],
+    structure_id: int | None = None,
+    narrow: Narrow = lambda rows, _: rows,
 ) -> Counter[tuple[Any, ...]]:
     """How often each of `rows`, a `values_list`, occurs in these portfolios, or in one of their structures.
 
-    `key` must stand for `rows` alone, and `path` leads from a row to its structure.
+    `key` must stand for `rows` and `narrow` alone, and `path` leads from a row to its structure.
+    `narrow` is a last filter, which is told the ids of the structures that are being counted.
     """
     counts: Counter[tuple[Any, ...]] = Counter()
     for portfolio in Portfolio.objects.filter(pk__in=portfolios).only("revision"):
         kept = _kept((key, structure_id), portfolio.pk) if is_large(rows) else _Kept()
         with kept.lock:
             if kept.revision < portfolio.revision:
-                _recount(kept, rows, path, _changed(portfolio, kept.revision, structure_id))
+                _recount(kept, rows, path, _changed(portfolio, kept.revision, structure_id), narrow)
                 kept.revision = portfolio.revision
             counts += kept.total
     return counts
@@ -76,10 +84,10 @@ def _changed(portfolio: Portfolio, since: int, structure_id: int | None) -> list
     )
 
 
-def _recount(kept: _Kept, rows: QuerySet[Any], path: str, structure_ids: list[int]) -> None:
+def _recount(kept: _Kept, rows: QuerySet[Any], path: str, structure_ids: list[int], narrow: Narrow) -> None:
     for start in range(0, len(structure_ids), STRUCTURES_AT_ONCE):
         fresh = {pk: Counter[Any]() for pk in structure_ids[start : start + STRUCTURES_AT_ONCE]}
-        grouped = rows.filter(**{f"{path}__in": fresh}).order_by().annotate(owner=F(path))
+        grouped = narrow(rows, [*fresh]).filter(**{f"{path}__in": fresh}).order_by().annotate(owner=F(path))
         for *values, owner, number in grouped.annotate(number=Count("pk")):
             fresh[owner][tuple(values)] = number
         for pk, counts in fresh.items():

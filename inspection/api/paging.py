@@ -16,8 +16,8 @@ class LongViewSet(ScopedViewSet):
     # The filters that leave many rows, which change only with their structure's revision.
     broad_filters: tuple[str, ...] = ()
 
-    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        """What the list has, whoever asks."""
+    def narrow(self, rows: QuerySet[Any], structure_ids: list[int] | None = None) -> QuerySet[Any]:
+        """What the list has, whoever asks. With `structure_ids`, all their rows are about to be counted."""
         return rows
 
     def get_queryset(self) -> QuerySet[Any]:
@@ -25,7 +25,7 @@ class LongViewSet(ScopedViewSet):
 
     def paginate_queryset(self, queryset: Any) -> Any:
         source: Any = self.queryset
-        filters = self.filterset_class(self.request.query_params, self.narrow(source.live()))  # type: ignore[attr-defined]
+        filters = self.filterset_class(self.request.query_params, source.live())  # type: ignore[attr-defined]
         filters.is_valid()
         asked = {name: value for name, value in filters.form.cleaned_data.items() if value not in (None, "")}
         structure_id = asked.pop("structure", None)
@@ -37,6 +37,7 @@ class LongViewSet(ScopedViewSet):
             source.model.portfolio_path.removesuffix("__portfolio"),
             Portfolio.objects.visible_to(self.request.user).values_list("pk", flat=True),
             structure_id,
+            self.narrow,
         )
         spans = {span: size for (span,), size in counts.items()}
         return super().paginate_queryset(SpannedListing(queryset, source, spans=spans))  # type: ignore[arg-type]

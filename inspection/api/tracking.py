@@ -211,8 +211,12 @@ class DefectViewSet(LongViewSet, viewsets.ReadOnlyModelViewSet[Defect]):
     def get_serializer_class(self) -> type[DefectSerializer]:
         return DefectWithHistorySerializer if self.action == "retrieve" else DefectSerializer
 
-    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
-        stands = Q(Exists(Finding.objects.standing().filter(defect=OuterRef("pk"))))
+    def narrow(self, rows: QuerySet[Any], structure_ids: list[int] | None = None) -> QuerySet[Any]:
+        findings = Finding.objects.standing()
+        if structure_ids is None:
+            stands = Q(Exists(findings.filter(defect=OuterRef("pk"))))
+        else:  # An index answers this, without the rows that hold geometry.
+            stands = Q(pk__in=findings.filter(photo__survey__structure__in=structure_ids).values("defect"))
         if self.action != "list":
             return rows.filter(stands | Q(merged_into__isnull=False))
         # Asked for a null, SQLite would take that column's index, and go through every structure's defects.
