@@ -13,7 +13,7 @@ from assets.access import Role
 from assets.models import Units
 from assets.units import unit_for
 from inspection import tiles
-from inspection.models import Comment, ConditionState, Finding, Override, Photo
+from inspection.models import Comment, ConditionState, Finding, Override, Photo, Verdict
 from inspection.models.findings import KINDS
 from inspection.pictures import COPIES, annotated, open_copy
 from inspection.rating.wording import state_of
@@ -21,6 +21,8 @@ from inspection.review import queue
 from inspection.wording import outcomes, sizes
 from ml.errors import InputError
 from ml.kinds import Kind
+
+_LABELS = dict([*KINDS, *Verdict.choices])
 
 
 @gzip_page
@@ -34,14 +36,12 @@ def viewer(request: HttpRequest, pk: int) -> HttpResponse:
     overrides = _by_finding(Override.objects.filter(finding__photo=photo))
     comments = _by_finding(Comment.objects.filter(finding__photo=photo, edit__is_undone=False))
     units, is_open = photo.survey.structure.portfolio.units, not photo.survey.is_signed
-    labels = dict(KINDS)
     context = {
         "photo": photo,
         "outcome": (outcome := outcomes([photo])[photo]),
         "findings": [
             (
-                each,
-                labels[each.kind],
+                _listed(each),
                 sizes(each, units),
                 vars(state_of(each, units)),
                 overrides[each.pk],
@@ -59,6 +59,17 @@ def viewer(request: HttpRequest, pk: int) -> HttpResponse:
         "is_us": units == Units.US,
     }
     return render(request, "inspection/photo.html", context | _neighbours(photo, request.GET.get("queue")))
+
+
+def _listed(finding: Finding) -> dict[str, Any]:
+    """A template reads a dictionary far more quickly than a model, which tells on a dense photo."""
+    return vars(finding) | {
+        "label": finding.defect.label,
+        "history": finding.defect.get_absolute_url(),
+        "is_box": finding.is_box,
+        "kind_label": _LABELS[finding.kind],
+        "verdict_label": _LABELS[finding.verdict],
+    }
 
 
 def _by_finding(rows: QuerySet[Any]) -> dict[int, list[Any]]:
