@@ -14,7 +14,7 @@ from ml.windows import Window, cells_above, covering
 MIN_SIDE_PX = 32  # Of a reduced copy.
 # The two looks are averaged. So a close look is taken only where the first gave a crack some chance,
 # in a run of cells in one of which it gave it a fair one.
-SOME_CHANCE, FAIR_CHANCE = 0.03, 0.3
+SOME_CHANCE, FAIR_CHANCE = 0.01, 0.1
 CLOSE_MARGIN_PX = 32  # The first look has already seen the wider context.
 WIDE_BRUSH_PX, MIN_WIDE_PX = 9, 800  # In the reduced copy.
 SURE_WIDE = 0.9

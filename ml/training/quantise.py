@@ -15,15 +15,18 @@ from onnx_ir.passes.common import RemoveUnusedNodesPass
 from onnxruntime import quantization
 
 from ml.arrays import Plane, Rgb
-from ml.engines import GRAPH_FILE, INT8_FILE
+from ml.engines import GRAPH_FILE, INT8_FILE, OnnxEngine
 from ml.training.thinning import array_of, set_input, thin
 
+CRACK_LIKE_LOGIT = -2
 MID_GREY = 115  # The input's zero point, and so what the first convolution pads with.
 
 
 def quantise(folder: Path, crops: Iterable[Rgb]) -> None:
     """Write the 8-bit graph beside the float one. `crops` show the range of each layer's values."""
-    model = ir.load(folder / GRAPH_FILE)
+    crops = list(crops)
+    (folder / INT8_FILE).unlink(missing_ok=True)
+    wanted, model = _logits(folder, crops), ir.load(folder / GRAPH_FILE)
     ir.external_data.load_to_model(model)
     onnxscript.optimizer.optimize(model, input_size_limit=2**24, output_size_limit=2**24)
     _absorb_normalisation(model.graph)
@@ -54,6 +57,26 @@ def quantise(folder: Path, crops: Iterable[Rgb]) -> None:
     _enlarge_by_copying(model.graph)
     RemoveUnusedNodesPass()(model)
     ir.save(model, folder / INT8_FILE)
+    _restore_logits(model.graph, wanted, _logits(folder, crops))
+    ir.save(model, folder / INT8_FILE)
+
+
+def _logits(folder: Path, crops: list[Rgb]) -> Plane:
+    return np.stack(list(map(OnnxEngine(folder).logits, crops)))
+
+
+def _restore_logits(graph: ir.Graph, wanted: Plane, given: Plane) -> None:
+    """Clipping and thinning both weaken a crack's logits. Give them back their mean and their spread."""
+    counted = wanted + given > 2 * CRACK_LIKE_LOGIT
+    if np.count_nonzero(counted) < 1000:
+        return
+    wanted, given = wanted[counted], given[counted]
+    last = [node for node in graph if node.op_type == "DequantizeLinear"][-1]
+    gain = wanted.std() / given.std()
+    step = gain * array_of(last.inputs[1])
+    zero = array_of(last.inputs[2]) - (wanted.mean() - gain * given.mean()) / step
+    set_input(last, 1, np.array(step, np.float32))
+    set_input(last, 2, np.array(zero.round().clip(0, 255), np.uint8))
 
 
 class _Batches(quantization.CalibrationDataReader):

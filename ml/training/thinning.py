@@ -60,7 +60,7 @@ def array_of(value: ir.Value | None) -> Plane:
 def set_input(node: ir.Node, index: int, array: Plane) -> None:
     assert node.graph is not None
     node.graph.initializers.pop(name := f"{node.name}.{index}", None)
-    value = ir.val(name, const_value=ir.tensor(np.ascontiguousarray(array)))
+    value = ir.val(name, const_value=ir.tensor(np.array(array, order="C")))
     node.replace_input_with(index, value)
     node.graph.register_initializer(value)
 

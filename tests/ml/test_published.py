@@ -51,7 +51,7 @@ def test_parameter_counts_are_the_papers(torch, build, name, millions):
 
 @pytest.mark.parametrize(
     ("name", "steps", "rate"),
-    [("m-unet", 30, 5e-3), ("unet", 5, 3e-3), ("segnet", 8, 3e-3), ("fcn", 14, 1e-3), ("fcn-8s", 14, 1e-3)],
+    [("m-unet", 30, 3e-2), ("unet", 5, 3e-3), ("segnet", 8, 3e-3), ("fcn", 14, 1e-3), ("fcn-8s", 14, 1e-3)],
 )
 def test_a_segmenter_overfits(torch, build, tmp_path, monkeypatch, name, steps, rate):
     from ml.training.segmenting import segmentation_loss
