@@ -1,5 +1,7 @@
 """Crack scores from several sizes of a photo: half, native where that saw anything, less for wide cracks."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -20,6 +22,7 @@ WIDE_BRUSH_PX, MIN_WIDE_PX = 9, 800  # In the reduced copy.
 SURE_WIDE = 0.9
 MIN_ELONGATION = 5  # Length over greatest width: a core hole is wide and dark too.
 OPEN_SHADE = 0.6  # An open crack is at most this bright, against the surface beside it.
+_FIRST_LOOK = replace(METHODS["cracks"], tile_px=2048)  # Up to 12 megapixels then need no margins.
 
 
 def crack_scores(engine: Engine, pixels: Rgb) -> Plane:
@@ -27,7 +30,7 @@ def crack_scores(engine: Engine, pixels: Rgb) -> Plane:
         return native_scores(engine, pixels)
     # The first look sees twice as far and, being transposed, makes different mistakes.
     half = halve(pixels)
-    first = cv2.transpose(native_scores(engine, cv2.transpose(half)))
+    first = cv2.transpose(native_scores(engine, cv2.transpose(half), _FIRST_LOOK))
     scores = np.zeros(pixels.shape[:2], np.uint8)
     windows = _windows(engine, _worth_a_look(first))
     for window, second in window_scores(engine, pixels, windows, CLOSE_MARGIN_PX):

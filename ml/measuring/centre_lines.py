@@ -64,6 +64,8 @@ def _thin_block(mask: Plane, top: int, left: int) -> tuple[Values, Values, Value
     while True:  # Thinning looks about as far as the mask is thick, so the margin must exceed that.
         y0, x0 = max(0, top - margin), max(0, left - margin)
         part = mask[y0 : top + _BLOCK_PX + margin, x0 : left + _BLOCK_PX + margin].view(np.uint8)
+        x, y, width, height = cv2.boundingRect(part)
+        part, y0, x0 = part[y : y + height, x : x + width], y0 + y, x0 + x
         window = cv2.copyMakeBorder(part, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
         radii = cv2.distanceTransform(window, cv2.DIST_L2, 5)
         if 2 * radii.max() <= margin or margin >= _BLOCK_PX:
@@ -102,6 +104,8 @@ def _branches(graph: csr_array, radii: Values) -> Iterator[list[int]]:
     )
     towards_end, visited = parents.tolist(), [False] * len(piece)
     for start in np.argsort(-distance, kind="stable").tolist():
+        if visited[start]:
+            continue
         path, at = [], start
         while at >= 0 and not visited[at]:
             visited[at] = True
@@ -109,7 +113,7 @@ def _branches(graph: csr_array, radii: Values) -> Iterator[list[int]]:
             at = towards_end[at]
         if at < 0 and len(path) > 1:
             yield path
-        elif path and at >= 0 and distance[start] - distance[at] > 1.5 * radii[at] + MIN_BRANCH_PX:
+        elif at >= 0 and distance[start] - distance[at] > 1.5 * radii[at] + MIN_BRANCH_PX:
             yield [*path, at]
 
 

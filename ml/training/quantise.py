@@ -66,7 +66,7 @@ def _logits(folder: Path, crops: list[Rgb]) -> Plane:
 
 
 def _restore_logits(graph: ir.Graph, wanted: Plane, given: Plane) -> None:
-    """Clipping and thinning both weaken a crack's logits. Give them back their mean and their spread."""
+    """Clipping weakens a crack's logits. Give them back their mean and their spread."""
     counted = wanted + given > 2 * CRACK_LIKE_LOGIT
     if np.count_nonzero(counted) < 1000:
         return
