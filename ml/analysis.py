@@ -11,7 +11,7 @@ import numpy as np
 from ml.arrays import Plane, Rgb
 from ml.errors import InputError
 from ml.finding import Finding
-from ml.kinds import NETWORK_KINDS, Kind
+from ml.kinds import LAYERS, NETWORK_KINDS, Kind
 from ml.measuring.areas import measure_areas
 from ml.measuring.cracks import measure_cracks
 from ml.measuring.regions import split
@@ -24,8 +24,6 @@ from ml.scale.marker import card_outline
 from ml.scale.sources import found_in
 
 SURE_IN_UNUSABLE = 0.9  # Blur and darkness make the networks imagine things, but an obvious defect counts.
-# Later kinds are drawn over earlier ones in the mask.
-_LAYERS = (Kind.EFFLORESCENCE, Kind.SPALLING, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def _measure(
     shape = pixels.shape[:2]
     findings: list[Finding] = []
     areas = None
-    for kind in _LAYERS[:-1]:
+    for kind in LAYERS[:-1]:
         if (each := found.get(kind)) and each.regions:
             findings += measure_areas(kind, each.mask, each.regions, each.confidences, shape)
             areas = np.zeros(each.mask.shape, np.uint8) if areas is None else areas

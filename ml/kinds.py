@@ -27,5 +27,7 @@ class Kind(IntEnum):
         return ("#ff2d55", "#f0e442", "#56b4e9", "#cc79a7", "#009e73")[self - 1]
 
 
+# In a mask, the later shows: a bar lies within its spall, and a crack runs across anything.
+LAYERS = (Kind.EFFLORESCENCE, Kind.SPALLING, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
 # What each network's output channels score, in order.
 NETWORK_KINDS = {"cracks": (Kind.CRACK,), "areas": (Kind.CORROSION, Kind.SPALLING)}

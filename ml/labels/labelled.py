@@ -9,16 +9,13 @@ import numpy as np
 
 from ml.arrays import Plane, Points, Rgb
 from ml.errors import InputError
-from ml.kinds import IGNORE, Kind
+from ml.kinds import IGNORE, LAYERS, Kind
 from ml.labels.labelme import source_of
 from ml.labels.marks import Mark, outline
 from ml.labels.masks import read_numbers
 from ml.labels.names import BACKGROUND, original_of
 from ml.labels.turning import Frame
 from ml.photo import read_photo
-
-# Where objects overlap, the later shows: a bar lies within its spall, and a crack runs across anything.
-LAYERS = (IGNORE, Kind.EFFLORESCENCE, Kind.SPALLING, Kind.CORROSION, Kind.EXPOSED_REBAR, Kind.CRACK)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +69,7 @@ class Labelled:
             (IGNORE if is_box and not self.boxes_only else value, rings)
             for value, is_box, rings in self._objects()
         ]
-        for value, rings in sorted(layers, key=lambda layer: LAYERS.index(layer[0])):
+        for value, rings in sorted(layers, key=lambda layer: (IGNORE, *LAYERS).index(layer[0])):
             cv2.fillPoly(mask, rings, int(value))
         return pixels, mask
 

@@ -53,7 +53,10 @@ def train(
 def evaluate(model: str, data: Path, device: str | None) -> None:
     """Score MODEL: cracks, areas, rebar, pavement or a folder from `soffit train`."""
     from ml.catalogue import SHIPPED_NETWORKS
+    from ml.engines import require_torch
     from ml.model import SHIPPED, Model, task_in
+
+    require_torch(device or "cpu")  # The libraries that score come with it.
     from ml.training.evaluate import evaluate as run
 
     folder = SHIPPED / model if model in SHIPPED_NETWORKS else Path(model)

@@ -94,7 +94,7 @@ def test_a_recipe_builds_on_its_base():
     assert longer.for_teacher().batch < longer.batch > base.batch
 
 
-def test_evaluate_scores_the_test_half(tmp_path):
+def test_evaluate_scores_the_test_half(torch, tmp_path):
     write_data(tmp_path, "cracks")
     figures = run("evaluate", "cracks", "--data", tmp_path)["crack"]["site"]
     assert figures["images"] == 1
