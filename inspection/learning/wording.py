@@ -61,7 +61,7 @@ def verdict_of(figures: dict[str, Any]) -> tuple[str, str]:
 def table_of(figures: dict[str, Any]) -> list[list[str]]:
     """Rows of a label, the old model's figure and the new one's."""
     rows = []
-    for slug, sides in figures["kinds"].items():
+    for slug, sides in sorted(figures["kinds"].items()):  # PostgreSQL keeps no order of keys.
         kind, both = Kind[slug.upper()], (sides["old"], sides["new"])
         is_crack = kind == Kind.CRACK
         overlap = "Overlap, by length of crack (IoU)" if is_crack else f"{kind.label}: overlap (IoU)"

@@ -157,7 +157,7 @@ def test_the_area_network_is_fine_tuned_where_both_its_kinds_were_reviewed(
     work()
     run = FineTuning.objects.get()
     assert (run.reason, run.new.finds, run.new.state) == ("", "areas", "done")
-    assert [*run.figures["kinds"]] == ["corrosion", "spalling"] and run.figures["confirmed"] == 10
+    assert sorted(run.figures["kinds"]) == ["corrosion", "spalling"] and run.figures["confirmed"] == 10
     assert "Spalling: overlap" in as_user(cast.viewer).get(run.get_absolute_url()).text
 
 
