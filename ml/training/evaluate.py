@@ -23,7 +23,7 @@ CONFIDENCE_BANDS = ((0.0, 0.7), (0.7, 0.85), (0.85, 1.0))
 
 def evaluate(model: Model, data: Path) -> dict[str, Any]:
     """On the test splits in `data`, or on all of it if it has no splits."""
-    data = own if (own := data / TASK_FOLDERS[model.card.task]).is_dir() else data
+    data = folder if (folder := data / TASK_FOLDERS[model.card.task]).is_dir() else data
     training, _, tests = halves(data)
     if not tests and training != [data]:
         raise InputError(f"{data} has no test split. To score another split, give its own folder.")

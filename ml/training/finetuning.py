@@ -13,8 +13,8 @@ import torch
 from ml.arrays import Plane, Rgb
 from ml.card import Card
 from ml.finding import Finding
-from ml.kinds import NETWORK_KINDS, Kind
-from ml.labels.labelled import LAYERS, Labelled
+from ml.kinds import LAYERS, NETWORK_KINDS, Kind
+from ml.labels import Labelled
 from ml.photo import resize
 from ml.scoring import working_size
 from ml.tracking.links import samples
