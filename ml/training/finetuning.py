@@ -19,16 +19,13 @@ from ml.photo import resize
 from ml.scoring import working_size
 from ml.tracking.links import samples
 from ml.training.crops import CropSampler, prepare
-from ml.training.export import export
-from ml.training.quantise import quantise
 from ml.training.recipe import Recipe, Source
-from ml.training.train import learn
+from ml.training.train import learn, write_network
 
 CHECKPOINT_FILE = "checkpoint.pt"
 TILE_PX, REJECTED_TILE_PX = 512, 224
 TILES = 400  # From all the photos together, which keeps them within about 600 MB of memory.
 REJECTED_SHARE, SHARE_OF_ONE_REJECTED = 0.25, 0.02  # Of the crops.
-CALIBRATION_BATCHES = 8
 # The starting weights keep a share, so that less is forgotten.
 RECIPES = {
     "cracks": Recipe("cracks", batch=8, crop_px=160, learning_rate=1e-3, start_share=0.3),
@@ -119,9 +116,7 @@ def fine_tune(
     sampler = CropSampler(
         prepare(labelled, card.network), replace(recipe, steps=steps, seed=seed, sources=sources)
     )
-    digest = export(learn(sampler, out, torch.device(device), start, on_step=on_step), out)
-    if card.network == "cracks":
-        quantise(out, (crop for step in range(CALIBRATION_BATCHES) for crop in sampler.batch(step).pixels))
+    digest = write_network(learn(sampler, out, torch.device(device), start, on_step=on_step), sampler, out)
     replace(card, version=f"{card.network}-tuned-{digest}").write(out)
 
 

@@ -71,16 +71,24 @@ def learn(
     return trained
 
 
+def write_network(network: nn.Module, sampler: CropSampler, out: Path) -> str:
+    """Write every file of the model but its card, and return a digest of the weights."""
+    recipe = sampler.recipe
+    digest = export(network, out, graph=METHODS[recipe.network].has_graph)
+    if recipe.network == "cracks":  # The other shipped network sees too few pixels for its speed to matter.
+        batches = (sampler.batch(step) for step in range(-(-CALIBRATION_CROPS // recipe.batch)))
+        quantise(out, (crop for batch in batches for crop in batch.pixels))
+    return digest
+
+
 def finish(
     network: nn.Module, sampler: CropSampler, validation: list[Labelled], out: Path, device: str = "cpu"
 ) -> dict[str, Any]:
     """Export the network, and choose the rule for each kind that the validation pictures label."""
     recipe, method = sampler.recipe, METHODS[sampler.recipe.network]
-    version = f"{recipe.network}-{export(network, out, graph=method.has_graph)}"
+    version = f"{recipe.network}-{write_network(network, sampler, out)}"
     card = Card(recipe.network, version, task=recipe.task, whole=recipe.whole)
-    if recipe.network == "cracks":  # The other shipped network sees too few pixels for its speed to matter.
-        batches = (sampler.batch(step) for step in range(-(-CALIBRATION_CROPS // recipe.batch)))
-        quantise(out, (crop for batch in batches for crop in batch.pixels))
+    if recipe.network == "cracks":
         device = "cpu"  # Its rule must suit the 8-bit copy.
     kinds = [kind for kind in NETWORK_KINDS[recipe.task] if any(kind in each.kinds for each in validation)]
     if not kinds:

@@ -98,7 +98,7 @@ def test_it_gives_way_resumes_elsewhere_and_compares(
     photos = [photo for _ in range(3) for photo in reviewed()]
     monkeypatch.setattr(current_app.amqp.queues, "_consume_from", {"analysis": None, "training": None})
     monkeypatch.setattr(training, "LOOK_UP_EVERY_S", 0)
-    monkeypatch.setattr("ml.training.finetuning.CALIBRATION_BATCHES", 1)
+    monkeypatch.setattr("ml.training.train.CALIBRATION_CROPS", 1)
     pk = ask(cast, as_user)["id"]
     assert "fine-tuned already" in ask(cast, as_user)["detail"]
     Finding.objects.filter(photo__in=photos).update(archived_at=timezone.now())  # Too late to count.
@@ -142,7 +142,6 @@ def test_it_gives_way_resumes_elsewhere_and_compares(
 def test_the_area_network_is_fine_tuned_where_both_its_kinds_were_reviewed(
     torch, cast, as_user, reviewed, work, monkeypatch
 ):
-    from ml.training import finetuning
 
     def copy_shipped(
         network, out
@@ -150,7 +149,7 @@ def test_the_area_network_is_fine_tuned_where_both_its_kinds_were_reviewed(
         shutil.copytree(SHIPPED / "areas", out, dirs_exist_ok=True)
         return "0"
 
-    monkeypatch.setattr(finetuning, "export", copy_shipped)
+    monkeypatch.setattr("ml.training.train.export", lambda network, out, graph: copy_shipped(network, out))
     for _ in range(3):
         reviewed(kinds=AREAS)
     ask(cast, as_user, "areas", steps=1)
